@@ -1,0 +1,1 @@
+"""Edit a picture by naming what should change."""

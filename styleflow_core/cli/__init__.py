@@ -1,0 +1,1 @@
+"""The `styleflow` command: a thin shell over the Python interface."""

@@ -1,0 +1,1 @@
+"""Reverse encoding, forward editing, row subsets and correction."""

@@ -1,0 +1,1 @@
+"""Generators, previews, encoders and the attribute network."""

@@ -1,0 +1,1 @@
+"""Labelled data sets, and the fitting of each part of a model."""
