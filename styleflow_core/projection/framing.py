@@ -1,0 +1,25 @@
+"""Frames that need no detector, and the way from a photo into a frame and back."""
+
+import numpy as np
+from PIL.Image import Image
+
+from styleflow_core.domain.protocols import Subject
+from styleflow_core.projection.cutting import cut_out
+from styleflow_core.projection.pasting import paste_back
+from styleflow_core.projection.photo import Photo
+
+__all__ = ["centre_crop", "cut_out", "paste_back", "whole_frame"]
+
+_UNIT_SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+
+
+def whole_frame(photo: Photo | Image) -> Subject:
+    """For a picture that is already framed as the generator's are."""
+    return Subject(_UNIT_SQUARE * photo.size)
+
+
+def centre_crop(photo: Photo | Image, size: tuple[int, int]) -> Subject:
+    """The largest frame in the middle of the photo that has the shape of (height, width)."""
+    whole, shape = np.array(photo.size), np.array(size[::-1])
+    extent = shape * (whole / shape).min()
+    return Subject((whole - extent).clip(min=0) // 2 + _UNIT_SQUARE * extent)
