@@ -71,8 +71,8 @@ def _weight(photo: Photo, subject: Subject, size: tuple[int, int]) -> np.ndarray
     """How much of the change shows, over the frame: the mask, fading to zero where a seam could be seen."""
     corners = np.asarray(subject.corners, float)
     along_edges = np.linspace(corners, np.roll(corners, -1, axis=0), 256)
-    in_photo = ((along_edges > 0.5) & (along_edges < np.subtract(photo.size, 0.5))).all(axis=2)
-    top, right, bottom, left = (edge.any() for edge in in_photo.T)
+    in_photo = (along_edges > 0.5) & (along_edges < np.subtract(photo.size, 0.5))
+    top, right, bottom, left = (bool(in_photo[:, edge].all(axis=1).any()) for edge in range(4))
     weight = np.outer(_fade(size[0], top, bottom), _fade(size[1], left, right))
     if subject.mask is None:
         return weight

@@ -1,0 +1,50 @@
+"""dlib's networks, each loaded once, on first use. They keep scratch state, so callers hold `LOCK`."""
+
+import threading
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any
+
+import dlib
+
+LOCK = threading.Lock()
+
+
+def _file(name: str) -> str:
+    # Through the package's metadata: importing it needs pkg_resources, which setuptools has dropped.
+    return str(
+        distribution("face-recognition-models").locate_file(f"face_recognition_models/models/{name}.dat")
+    )
+
+
+@cache
+def fast_detector() -> Any:
+    return dlib.get_frontal_face_detector()
+
+
+@cache
+def careful_detector() -> Any:
+    return dlib.cnn_face_detection_model_v1(_file("mmod_human_face_detector"))
+
+
+@cache
+def landmark_finder(points: int) -> Any:
+    return dlib.shape_predictor(_file(f"shape_predictor_{points}_face_landmarks"))
+
+
+@cache
+def embedder() -> Any:
+    return dlib.face_recognition_model_v1(_file("dlib_face_recognition_resnet_model_v1"))
+
+
+def detect_aligned(pixels: Any, least_score: float) -> tuple[Any, float]:
+    """The box and score of the face that an FFHQ-aligned square is aligned to.
+
+    Where the detector misses it, the box that it draws on average, and `least_score`.
+    """
+    usual = dlib.rectangle(*(round(share * len(pixels)) for share in (0.17, 0.28, 0.79, 0.90)))
+    boxes, scores, _ = fast_detector().run(pixels, 0, least_score)
+    for box, score in zip(boxes, scores, strict=True):
+        if box.intersect(usual).area() > 0.45 * max(box.area(), usual.area()):
+            return box, score
+    return usual, least_score
