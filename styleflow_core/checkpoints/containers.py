@@ -27,6 +27,8 @@ _DTYPES = {
     "torch.CharStorage": torch.int8,
     "torch.ByteStorage": torch.uint8,
     "torch.BoolStorage": torch.bool,
+    "torch.ComplexFloatStorage": torch.complex64,
+    "torch.storage.UntypedStorage": torch.uint8,  # of newer types, whose tensors stay records
 }
 
 
@@ -109,7 +111,9 @@ def _bytes_left(stream: Any) -> int:
     return end - here
 
 
-def _tensor(storage: Tensor, offset: int, shape: tuple[int, ...], strides: tuple[int, ...], *_: Any) -> Tensor:
+def _tensor(
+    storage: Tensor, offset: int, shape: tuple[int, ...], strides: tuple[int, ...], *_: Any
+) -> Tensor:
     if numpy_arrays.element_count(shape) > max(Tensor.numel(storage), MOST_REPEATED_ELEMENTS):
         raise ValueError("a tensor larger than its storage")
     # as_strided checks that the view stays inside the storage.

@@ -44,7 +44,9 @@ def _choose_entry(path: Path, entries: dict[Any, Any]) -> Any:
     keys = keys or [key for key, entry in entries.items() if is_numeric(entry) or isinstance(entry, list)]
     if len(keys) > 1:
         names = ", ".join(repr(str(key)[:30]) for key in keys[:4]) + (", …" if len(keys) > 4 else "")
-        raise StyleFlowError(f"{path} holds several arrays ({names}). Save the latent code under the key 'w'.")
+        raise StyleFlowError(
+            f"{path} holds several arrays ({names}). Save the latent code under the key 'w'."
+        )
     if keys == ["z"]:
         raise StyleFlowError(f"{path} holds z, not w. Map it with its generator and save that under 'w'.")
     return entries[keys[0]] if keys else None

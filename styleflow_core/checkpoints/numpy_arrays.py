@@ -1,4 +1,4 @@
-"""NumPy's arrays, from pickles and `.npy` files. Each is made from bytes that are there, never from a shape."""
+"""NumPy's arrays, from pickles and `.npy` files. None is allocated from its declared shape."""
 
 import math
 import re

@@ -19,7 +19,15 @@ _OLD_AND_NEW_SPELLINGS = {"__builtin__.": "builtins.", "numpy._core.": "numpy.co
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
 _LITERALS = {
     *("INT", "BININT", "BININT1", "BININT2", "LONG1", "LONG4", "BINFLOAT", "BINSTRING", "SHORT_BINSTRING"),
-    *("BINUNICODE", "SHORT_BINUNICODE", "BINUNICODE8", "BINBYTES", "SHORT_BINBYTES", "BINBYTES8", "BYTEARRAY8"),
+    *(
+        "BINUNICODE",
+        "SHORT_BINUNICODE",
+        "BINUNICODE8",
+        "BINBYTES",
+        "SHORT_BINBYTES",
+        "BINBYTES8",
+        "BYTEARRAY8",
+    ),
 }
 
 
@@ -73,6 +81,8 @@ def unpickle(
 
 def dictionary(pairs: Any = ()) -> dict[Any, Any]:
     """Keys that nest are left out: hashing one can take for ever, or overflow the C stack."""
+    if not isinstance(pairs, list | tuple | zip):
+        raise ValueError("not a list of pairs")
     return {key: value for key, value in pairs if not isinstance(key, tuple | list | dict)}
 
 

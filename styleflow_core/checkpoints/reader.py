@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load
 
 from styleflow_core.checkpoints.archives import Archive
@@ -16,6 +16,10 @@ from styleflow_core.checkpoints.containers import read_pickle, read_torch_zip
 from styleflow_core.checkpoints.numpy_arrays import read_npy
 from styleflow_core.checkpoints.pickles import CutShort, Hostile
 from styleflow_core.errors import StyleFlowError
+
+
+class Unsupported(Exception):
+    """A sound file of a kind that cannot be run. The argument completes "The file holds …"."""
 
 
 def read_checkpoint(path: Path) -> Any:
@@ -27,7 +31,7 @@ def read_checkpoint(path: Path) -> Any:
     with explaining(path):
         head = _head(path)
         if _is_safetensors(head):
-            return _read_safetensors(path)
+            return load(path.read_bytes())
         if head.startswith(b"PK\x03\x04"):
             return _read_zip(path)
         if not head.startswith((b"\x80", b"\x93NUMPY")):
@@ -36,9 +40,13 @@ def read_checkpoint(path: Path) -> Any:
             return read_pickle(stream) if head[0] == 0x80 else read_npy(stream, read_pickle)
 
 
-def is_safetensors(path: Path) -> bool:
+def is_our_own(path: Path) -> bool:
+    """Whether `storage.tensors` wrote the file."""
     with explaining(path):
-        return _is_safetensors(_head(path))
+        if not _is_safetensors(_head(path)):
+            return False
+        with safe_open(path, "pt") as file:
+            return "styleflow" in (file.metadata() or {})
 
 
 @contextmanager
@@ -48,8 +56,10 @@ def explaining(path: Path) -> Iterator[None]:
         yield
     except StyleFlowError:
         raise
-    except CutShort:
-        raise StyleFlowError(f"{path} is truncated: it ends too early. Download or copy it again.") from None
+    except Unsupported as error:
+        raise StyleFlowError(
+            f"{path} holds {error}, which StyleFlow cannot run. Use another checkpoint."
+        ) from None
     except Hostile as error:
         raise StyleFlowError(
             f"{path} tries to run code ({error.args[0][:60]!r}), which was not run. Do not trust this file."
@@ -57,6 +67,10 @@ def explaining(path: Path) -> Iterator[None]:
     except PermissionError:
         raise StyleFlowError(f"{path} may not be read. Check its permissions.") from None
     except Exception as error:  # the content is arbitrary, and so is the way in which it fails
+        if _is_cut_short(error):
+            raise StyleFlowError(
+                f"{path} is truncated: it ends too early. Download or copy it again."
+            ) from None
         raise StyleFlowError(f"{path} is damaged, or in an unknown layout. Download it again.") from error
 
 
@@ -83,13 +97,10 @@ def _describe(head: bytes) -> str:
     return "not a pickle, PyTorch, safetensors or NumPy file. Check the path, and unpack it if it is packed."
 
 
-def _read_safetensors(path: Path) -> Any:
-    try:
-        return load(path.read_bytes())
-    except SafetensorError as error:
-        if any(word in str(error).lower() for word in ("length", "incomplete")):
-            raise CutShort from None
-        raise
+def _is_cut_short(error: Exception) -> bool:
+    if isinstance(error, SafetensorError):
+        return any(word in str(error).lower() for word in ("length", "incomplete"))
+    return isinstance(error, CutShort)
 
 
 def _read_zip(path: Path) -> Any:
@@ -104,4 +115,6 @@ def _read_zip(path: Path) -> Any:
                 name.removesuffix(".npy"): read_npy(io.BytesIO(archive.content(name)), read_pickle)
                 for name in dict.fromkeys(arrays)
             }
-    raise StyleFlowError(f"{path} is a zip file, but not PyTorch's or NumPy's. Unpack it and name a file inside.")
+    raise StyleFlowError(
+        f"{path} is a zip file, but not PyTorch's or NumPy's. Unpack it and name a file inside."
+    )

@@ -1,0 +1,105 @@
+"""StyleGAN2's modulated layers.
+
+A style scales a layer's input, and demodulation its output. That equals modulating the kernel, and lets a
+whole batch share one ordinary convolution. `styled` does the work that depends only on w, and returns the
+function to apply to each strip of the features.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from styleflow_core.networks import winograd
+from styleflow_core.networks.stylegan_layers import (
+    EPSILON,
+    GAIN,
+    SLOPE,
+    ScaledLinear,
+    blur,
+    channels_last,
+    normal,
+    normal_parameter,
+    per_channel,
+)
+
+TAPS = torch.tensor([0.25, 0.75, 0.75, 0.25])
+
+
+class ModulatedConv(nn.Module):
+    """A demodulated 3×3 convolution, then noise, bias and activation."""
+
+    noise: Tensor
+
+    def __init__(
+        self, inputs: int, outputs: int, w_dim: int, size: tuple[int, int], clamp: float | None, *, up: bool
+    ) -> None:
+        super().__init__()
+        self.clamp, self.up = clamp, up
+        self.style = ScaledLinear(w_dim, inputs, bias=1)
+        self.weight = normal_parameter(outputs, inputs, 3, 3)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+        self.noise_strength = nn.Parameter(torch.zeros(()))
+        self.register_buffer("noise", normal(*size))
+
+    def styled(self, w: Tensor, like: Tensor) -> Callable[[Tensor, int], Tensor]:
+        """The layer as a function of a strip, and of the row at which the strip's output starts."""
+        styles = self.style(w)
+        scale = 1 / math.sqrt(self.weight[0].numel())
+        energy = styles.square() @ torch.linalg.vector_norm(self.weight, dim=(2, 3)).square().T * scale**2
+        # The activation's gain goes in before it, where it costs nothing.
+        before, after = scale * styles, GAIN * (energy + EPSILON).rsqrt()
+        if like.dtype == torch.float16:  # keep the sums in range
+            peak = styles.abs().amax(1, keepdim=True).clamp_min(EPSILON)
+            before, after = before / peak, after * peak
+        before, after, bias = (per_channel(values, like) for values in (before, after, GAIN * self.bias))
+        convolve = self._convolution(like, differentiating=styles.requires_grad)
+
+        def apply(x: Tensor, top: int) -> Tensor:
+            x = convolve(x * before)
+            noise = GAIN * self.noise_strength * self.noise[top : top + x.shape[2], : x.shape[3]]
+            x = F.leaky_relu_(x.mul_(after).add_(bias).add_(noise.to(x.dtype)), SLOPE)
+            return _clamped(x, self.clamp)
+
+        return apply
+
+    def _convolution(self, like: Tensor, differentiating: bool) -> Callable[[Tensor], Tensor]:
+        if self.up:
+            kernel = channels_last(self.weight.transpose(0, 1), like.dtype)
+            return lambda x: blur(F.conv_transpose2d(x, kernel, stride=2), TAPS)
+        wanted = differentiating or (torch.is_grad_enabled() and like.requires_grad)
+        if like.is_cpu and not wanted and winograd.pays(self.weight, self.noise.numel()):
+            return winograd.convolution(self.weight.to(like.dtype))
+        return partial(F.conv2d, weight=channels_last(self.weight, like.dtype), padding=1)
+
+
+class ToRGB(nn.Module):
+    def __init__(self, inputs: int, w_dim: int, clamp: float | None) -> None:
+        super().__init__()
+        self.clamp = clamp
+        self.style = ScaledLinear(w_dim, inputs, bias=1)
+        self.weight = normal_parameter(3, inputs, 1, 1)
+        self.bias = nn.Parameter(torch.zeros(3))
+
+    def styled(self, w: Tensor) -> Callable[[Tensor], Tensor]:
+        kernels = self.weight.flatten(1) * self.style(w)[:, None] / math.sqrt(self.weight.shape[1])
+
+        def apply(x: Tensor) -> Tensor:
+            rgb = (kernels.to(x.dtype) @ x.flatten(2)).float() + self.bias[:, None]
+            return _clamped(rgb.unflatten(2, x.shape[2:]), self.clamp)
+
+        return apply
+
+
+def enlarge(x: Tensor) -> Tensor:
+    """Zero insertion and the (1, 3, 3, 1) filter, which are bilinear with zeros beyond the border."""
+    return F.interpolate(F.pad(x, (1, 1, 1, 1)), scale_factor=2, mode="bilinear")[:, :, 2:-2, 2:-2]
+
+
+def _clamped(x: Tensor, limit: float | None) -> Tensor:
+    if limit is None:
+        return x
+    return x.clamp(-limit, limit) if x.requires_grad else x.clamp_(-limit, limit)

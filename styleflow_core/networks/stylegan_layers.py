@@ -1,0 +1,104 @@
+"""What both StyleGANs are made of. Weights are stored at unit variance and scaled when they are used."""
+
+import math
+from itertools import pairwise
+from typing import Annotated
+
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from styleflow_core.domain.frozen import Frozen
+
+SLOPE = 0.2
+GAIN = math.sqrt(2)
+EPSILON = 1e-8
+HALF_PRECISION_BLOCKS = 4
+
+
+class StyleGANSettings(Frozen):
+    channels: Annotated[tuple[PositiveInt, ...], Field(min_length=1, max_length=11)]
+    """One count for each size, from the constant's to the picture's; each size is twice the one before."""
+    z_dim: PositiveInt = 512
+    w_dim: PositiveInt = 512
+    mapping_depth: PositiveInt = 8
+    mapping_width: PositiveInt | None = None
+    """Of the hidden layers; `w_dim` if not given."""
+    mapping_rate: float = 0.01
+    """How much more slowly than the rest the mapping learns."""
+    normalise_z: bool = True
+    constant_size: tuple[PositiveInt, PositiveInt] = (4, 4)
+
+    def size(self, block: int) -> tuple[int, int]:
+        return self.constant_size[0] << block, self.constant_size[1] << block
+
+    @property
+    def last_block(self) -> int:
+        return len(self.channels) - 1
+
+    @property
+    def last_early_block(self) -> int:
+        """Where `features` stops: at an eighth of the picture's side, but not before 32 px."""
+        candidates = range(max(self.last_block - 3, 0), self.last_block)
+        return next((block for block in candidates if max(self.size(block)) >= 32), self.last_block)
+
+    def working_dtype(self, block: int, ws: Tensor, x: Tensor) -> torch.dtype:
+        """Half precision for the largest blocks on CUDA, but not for gradients, which would underflow."""
+        differentiating = torch.is_grad_enabled() and (ws.requires_grad or x.requires_grad)
+        large = block > max(self.last_block - HALF_PRECISION_BLOCKS, 2)
+        return torch.float16 if x.is_cuda and large and not differentiating else torch.float32
+
+
+class ScaledLinear(nn.Module):
+    def __init__(self, inputs: int, outputs: int, *, bias: float = 0, rate: float = 1) -> None:
+        super().__init__()
+        self.rate = rate
+        self.weight = normal_parameter(outputs, inputs, deviation=1 / rate)
+        self.bias = nn.Parameter(torch.full((outputs,), bias / rate))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.addmm(
+            self.bias, x, self.weight.T, beta=self.rate, alpha=self.rate / math.sqrt(x.shape[1])
+        )
+
+
+class MappingNetwork(nn.Module):
+    def __init__(self, settings: StyleGANSettings) -> None:
+        super().__init__()
+        hidden = [settings.mapping_width or settings.w_dim] * (settings.mapping_depth - 1)
+        self.normalise = settings.normalise_z
+        self.layers = nn.ModuleList(
+            ScaledLinear(inputs, outputs, rate=settings.mapping_rate)
+            for inputs, outputs in pairwise([settings.z_dim, *hidden, settings.w_dim])
+        )
+
+    def forward(self, z: Tensor) -> Tensor:
+        x = z * (z.square().mean(1, keepdim=True) + EPSILON).rsqrt() if self.normalise else z
+        for layer in self.layers:
+            x = GAIN * F.leaky_relu(layer(x), SLOPE)
+        return x
+
+
+def normal(*shape: int, deviation: float = 1) -> Tensor:
+    """On the meta device, where a network awaits its checkpoint, drawing would only cost a slow import."""
+    values = torch.empty(shape)
+    return values if values.is_meta else values.normal_(std=deviation)
+
+
+def normal_parameter(*shape: int, deviation: float = 1) -> nn.Parameter:
+    return nn.Parameter(normal(*shape, deviation=deviation))
+
+
+def blur(x: Tensor, taps: Tensor) -> Tensor:
+    """Each channel under the outer product of `taps` with itself, with one pixel of zero padding."""
+    kernel = torch.outer(taps, taps).to(x).expand(x.shape[1], 1, -1, -1)
+    return F.conv2d(x, kernel, padding=1, groups=x.shape[1])
+
+
+def per_channel(values: Tensor, like: Tensor) -> Tensor:
+    return values.to(like.dtype)[..., None, None]
+
+
+def channels_last(x: Tensor, dtype: torch.dtype) -> Tensor:
+    return x.to(dtype).contiguous(memory_format=torch.channels_last)
