@@ -1,1 +1,22 @@
-"""Edit a picture by naming what should change."""
+"""Edit a picture by naming what should change. Start with `load`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from styleflow_core.errors import StyleFlowError
+
+if TYPE_CHECKING:
+    from styleflow_core.api.loading import load
+    from styleflow_core.api.model import Model
+    from styleflow_core.api.picture import Picture
+
+__all__ = ["Model", "Picture", "StyleFlowError", "load"]
+
+_HOMES = {"load": "loading", "Model": "model", "Picture": "picture"}
+
+
+def __getattr__(name: str) -> Any:
+    """These import torch, which listing the domains must not wait for."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)

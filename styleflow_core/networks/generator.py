@@ -6,6 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from styleflow_core.errors import StyleFlowError
+
+
+def check_draw(seeds: list[int], truncation: float) -> None:
+    if not all(isinstance(seed, int | np.integer) and 0 <= seed < 2**32 for seed in seeds):
+        raise StyleFlowError(f"A seed is a whole number from 0 to {2**32 - 1}.")
+    if not -2 <= truncation <= 2:
+        raise StyleFlowError(f"Truncation cannot be {truncation}. Use −2 to 2; 0.5 to 1 is usual.")
+
 
 class Generator(nn.Module, ABC):
     """z to w, and W+ to a picture. Any torch module can be one.
@@ -19,6 +28,8 @@ class Generator(nn.Module, ABC):
     size: tuple[int, int]
     """Height and width of the pictures."""
     w_avg: Tensor
+    draws_distant_codes: bool = True
+    """False for a distilled network, which has seen only its mapping's outputs and smears other codes."""
 
     @abstractmethod
     def map(self, z: Tensor) -> Tensor:
@@ -30,6 +41,7 @@ class Generator(nn.Module, ABC):
 
     def draw(self, seeds: list[int], truncation: float) -> Tensor:
         """The w (N, w_dim) of each seed, numbered as NVIDIA's tools number them."""
+        check_draw(seeds, truncation)
         z = np.concatenate([np.random.RandomState(seed).randn(1, self.z_dim) for seed in seeds])
         return self.truncate(self.map(torch.from_numpy(z).float().to(self.w_avg.device)), truncation)
 

@@ -33,6 +33,8 @@ class MobileStyleGAN(StagedGenerator):
     The channels that enter an inverse Haar step are ordered band by band: all of L, then A, B and D.
     """
 
+    draws_distant_codes = False
+
     constant: Tensor
     first_kernel: Tensor
     first_noise: Tensor
@@ -42,7 +44,9 @@ class MobileStyleGAN(StagedGenerator):
 
     def __init__(self, tensors: Mapping[str, Tensor]) -> None:
         super().__init__()
-        self.mapping = nn.ModuleList(_linear(tensors, f"mapping.{i}") for i in range(_count(tensors, "mapping")))
+        self.mapping = nn.ModuleList(
+            _linear(tensors, f"mapping.{i}") for i in range(_count(tensors, "mapping"))
+        )
         self.blocks: Sequence[_Block] = nn.ModuleList(  # type: ignore[assignment]
             _Block(tensors, f"blocks.{i}") for i in range(_count(tensors, "blocks"))
         )

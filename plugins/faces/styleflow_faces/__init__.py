@@ -1,0 +1,57 @@
+"""The faces domain for StyleFlow."""
+
+from pathlib import Path
+
+from styleflow_core.plugin import AttributeFunction, Domain, Framer, IdentityMetric, fetch, hookimpl
+from styleflow_faces.attributes import ATTRIBUTES, IMPLICATIONS
+from styleflow_faces.sources import DPR
+
+HERE = Path(__file__).parent
+
+
+def _network() -> AttributeFunction:
+    from styleflow_core.networks.attribute_network import AttributeNetwork
+
+    return AttributeNetwork.load(HERE / "weights" / "attributes.safetensors", ATTRIBUTES)
+
+
+def _dpr() -> AttributeFunction:
+    from styleflow_faces.dpr import DPRLighting
+
+    return DPRLighting(fetch(DPR))
+
+
+def _azure() -> AttributeFunction:
+    from styleflow_faces.azure import AzureFace
+
+    return AzureFace()
+
+
+def _framer() -> Framer:
+    from styleflow_faces.framer import FaceFramer
+
+    return FaceFramer()
+
+
+def _identity() -> IdentityMetric:
+    from styleflow_faces.identity import DlibIdentity
+
+    return DlibIdentity()
+
+
+@hookimpl
+def styleflow_domains() -> list[Domain]:
+    faces = Domain(
+        name="faces",
+        description="Portraits, aligned as in FFHQ",
+        subject="face",
+        attributes=ATTRIBUTES,
+        implications=IMPLICATIONS,
+        mirror_symmetric=True,
+        attribute_functions={"network": _network, "dpr": _dpr, "azure": _azure},
+        models={name: HERE / "models" / name for name in ("mobile", "stylegan2", "paper")},
+        authors_order=("light", "gender", "glasses", "yaw", "pitch", "baldness", "beard", "age", "smile"),
+        framer=_framer,
+        identity=_identity,
+    )
+    return [faces]

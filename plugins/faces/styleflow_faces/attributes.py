@@ -1,0 +1,42 @@
+"""The paper's attributes, and `sunglasses`, which lets `glasses=1` mean clear lenses."""
+
+from styleflow_core.plugin import Binary, Continuous, Implication, Vector
+from styleflow_faces.lighting import PRESETS, shaded_sphere
+
+ATTRIBUTES = (
+    Binary(name="gender", labels=("female", "male"), description="apparent gender"),
+    Binary(name="glasses", description="glasses of any kind"),
+    Binary(name="sunglasses", description="dark lenses"),
+    Continuous(
+        name="yaw",
+        low=-60,
+        high=60,
+        unit="degrees",
+        tolerance=1,
+        mirror_negates=True,
+        description="positive turns the nose to the picture's right",
+    ),
+    Continuous(
+        name="pitch", low=-40, high=40, unit="degrees", tolerance=1, description="positive raises the chin"
+    ),
+    Continuous(name="baldness", low=0, high=1, saturates=True, tolerance=0.08),
+    Continuous(name="beard", low=0, high=1, saturates=True, tolerance=0.05),
+    Continuous(name="age", low=0, high=100, unit="years", tolerance=1.5),
+    Continuous(name="smile", aliases=("expression",), low=0, high=1, saturates=True, tolerance=0.05),
+    Vector(
+        name="light",
+        size=9,
+        presets=PRESETS,
+        thumbnail=shaded_sphere,
+        tolerance=0.1,
+        mirror_negates=(3, 4, 7),
+        description="where the light comes from, as spherical harmonics",
+    ),
+)
+
+IMPLICATIONS = (
+    Implication(when="glasses", below=0.5, then={"sunglasses": 0}),
+    Implication(when="sunglasses", above=0.5, then={"glasses": 1}),
+    Implication(when="gender", below=0.5, then={"beard": 0, "baldness": 0}),
+    Implication(when="age", below=16, then={"beard": 0, "baldness": 0}),
+)

@@ -1,0 +1,127 @@
+"""Making a model: each step alone, and `fit` for all of them. Every step resumes when run again."""
+
+import sys
+from pathlib import Path
+
+import torch
+
+from styleflow_core.api.loading import load
+from styleflow_core.api.model import Model
+from styleflow_core.api.parts import authors_attributes
+from styleflow_core.checkpoints.authors import read_training_arrays
+from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.layer_map import LayerMap
+from styleflow_core.domain.manifest import MANIFEST, Manifest
+from styleflow_core.domain.sources import LocalFile
+from styleflow_core.errors import StyleFlowError
+from styleflow_core.networks.generator import StagedGenerator
+from styleflow_core.networks.preview import Preview
+from styleflow_core.training import workers
+from styleflow_core.training.dataset import (
+    DESCRIPTION,
+    Dataset,
+    DatasetDescription,
+    read_dataset,
+    write_dataset,
+)
+from styleflow_core.training.flow import FlowTraining, train_flow
+from styleflow_core.training.layer_search import search_subsets
+from styleflow_core.training.preview import preview_psnr, train_preview
+
+
+def make_dataset(model: Model, folder: Path, samples: int, truncation: float) -> None:
+    parts = model.parts
+    description = DatasetDescription(
+        domain=model.domain.name,
+        labeller=",".join(model.reader.names),
+        truncation=truncation,
+        samples=samples,
+        signature=parts.signature,
+    )
+    write_dataset(folder, description, parts.generator, lambda ws: model.reader(parts.preview(ws)))
+
+
+def fit_flow(domain: Domain, data: Path, output: Path, training: FlowTraining, device: torch.device) -> float:
+    """From a folder of `make_dataset`, or the authors' arrays. Gives the held-out log-likelihood."""
+    if (data / DESCRIPTION).exists():
+        if (made_for := DatasetDescription.read(data / DESCRIPTION).domain) != domain.name:
+            raise StyleFlowError(f"{data} is a data set for {made_for}. Use it with --domain {made_for}.")
+        dataset = read_dataset(data)
+    else:
+        w, conditions = read_training_arrays(data)
+        attributes = authors_attributes(domain, data)
+        columns = conditions.split([attribute.width for attribute in attributes], 1)
+        dataset = Dataset(w, {a.name: column for a, column in zip(attributes, columns, strict=True)}, None)
+    return train_flow(dataset, domain.attributes, training, output, device)[1]
+
+
+def fit_preview(model: Model, output: Path, steps: int) -> float:
+    """Gives the preview's PSNR against the full picture."""
+    if not isinstance(model.parts.generator, StagedGenerator):
+        raise StyleFlowError("Only a StagedGenerator can have a preview. Others work without one.")
+    return preview_psnr(train_preview(model.parts.generator, output, steps))
+
+
+def fit_layer_map(model: Model, output: Path, pictures: int) -> None:
+    parts, subsets = model.parts, {}
+    for name, subset, report in search_subsets(parts.editor, parts.preview, model.reader.one, pictures):
+        _say(f"{name}: {report}")
+        subsets[name] = subset
+    LayerMap(subsets=subsets, signature=parts.signature).write(output)
+
+
+def fit(
+    source: Model,
+    folder: Path,
+    *,
+    samples: int = 20_000,
+    truncation: float = 0.85,
+    preview_steps: int = 3000,
+    flow_training: FlowTraining | None = None,
+    search_pictures: int = 6,
+    keep_flow: bool = False,
+) -> Model:
+    """A whole model for `source`'s generator, in `folder`. With `keep_flow`, `source`'s flow serves it."""
+    domain, generator = source.domain, source.parts.generator
+    manifest = Manifest(
+        domain=domain.name,
+        description=f"fitted to {source.name}",
+        generator=source.parts.manifest.generator,
+        encoder=source.parts.manifest.encoder,
+    )
+    if (folder / MANIFEST).exists():
+        earlier = load(domain, folder, device=str(source.parts.device))
+        if not earlier.parts.signature.same_generator(source.parts.signature):
+            raise StyleFlowError(f"{folder} holds a model of another generator. Choose another folder.")
+
+    def with_part(**files: str | None) -> Model:
+        """The folder is a usable model after each step."""
+        nonlocal manifest
+        manifest = manifest.model_copy(
+            update={k: LocalFile(path=Path(name)) for k, name in files.items() if name}
+        )
+        workers.wait_for_all()
+        manifest.write(folder / MANIFEST)
+        return load(domain, folder, labellers=source.reader.names, device=str(source.parts.device))
+
+    if keep_flow:
+        source.parts.flow.save(folder / "flow.safetensors")
+    model = with_part()
+    # A small generator is its own preview.
+    if isinstance(generator, StagedGenerator) and Preview(generator).size != generator.size and preview_steps:
+        if not (folder / "preview.safetensors").exists():
+            _say(f"preview: {fit_preview(model, folder / 'preview.safetensors', preview_steps):.1f} dB")
+        model = with_part(preview="preview.safetensors")
+    if not (folder / "flow.safetensors").exists():
+        make_dataset(model, folder / "dataset", samples, truncation)
+        workers.wait_for_all()
+        training = flow_training or FlowTraining()
+        fit_flow(domain, folder / "dataset", folder / "flow.safetensors", training, source.parts.device)
+    model = with_part(flow="flow.safetensors")
+    if not (folder / "layers.json").exists() and workers.rank() == 0:
+        fit_layer_map(model, folder / "layers.json", search_pictures)
+    return with_part(layer_map="layers.json")
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -1,0 +1,193 @@
+"""A loaded model: where pictures come from."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from styleflow_core.api.latent_files import open_latents
+from styleflow_core.api.parts import Parts
+from styleflow_core.api.picture import Picture
+from styleflow_core.api.reader import AttributeReader
+from styleflow_core.domain.attributes import Reading, Value
+from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.protocols import Framer, Subject
+from styleflow_core.editing.changes import Change
+from styleflow_core.editing.editor import State
+from styleflow_core.editing.sampling import sample
+from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.networks.generator import check_draw
+from styleflow_core.projection.framing import centre_crop, cut_out, whole_frame
+from styleflow_core.projection.optimisation import STEPS, OptimisingProjector
+from styleflow_core.projection.photos import Photo, open_photo
+from styleflow_core.projection.scene import Scene
+
+PhotoSource = str | PathLike[str] | bytes | Image.Image | Photo
+TRUNCATION = 0.7
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by `load`. Its networks are fetched and loaded when first needed."""
+
+    name: str
+    parts: Parts
+    reader: AttributeReader
+
+    @property
+    def domain(self) -> Domain:
+        return self.parts.domain
+
+    @torch.no_grad()
+    def from_seed(self, seed: int, truncation: float = TRUNCATION) -> Picture:
+        generator = self.parts.generator
+        return self._picture(generator.broadcast(generator.draw([seed], truncation))[0])
+
+    def from_latents(self, path: str | PathLike[str]) -> list[Picture]:
+        """Every code in a latent file, ours or another program's."""
+        others = [name for name in self.domain.models if name != self.name]
+        codes, saved = open_latents(Path(path), self.parts.generator, others)
+        if saved is None:
+            return [self._picture(ws, file=Path(path)) for ws in codes]
+        record, scene = saved.record, None
+        if saved.scene:
+            photo, subject, unedited = saved.scene
+            scene = Scene(photo, subject, unedited.to(codes.device), self.parts.preview)
+        picture = self._picture(codes[0], scene, file=Path(path))
+        # An attribute that the domain has gained since then is measured now.
+        complete = all(attribute.name in record.readings for attribute in self.domain.attributes)
+        readings = record.readings if complete else picture._state.readings
+        return [picture._in_state(State(codes[0], readings, {**readings, **record.anchors}, record.edits))]
+
+    def from_latent(self, path: str | PathLike[str], index: int | None = None) -> Picture:
+        pictures = self.from_latents(path)
+        if (index is None and len(pictures) > 1) or not 0 <= (index or 0) < len(pictures):
+            raise StyleFlowError(
+                f"{path} holds {len(pictures)} code(s). Give an index from 0 to {len(pictures) - 1}."
+            )
+        return pictures[index or 0]
+
+    def subjects(self, photo: PhotoSource, *, aligned: bool = False) -> Sequence[Subject]:
+        """Largest first. There is at least one."""
+        opened = _opened(photo)
+        if aligned:
+            height, width = self.parts.generator.size
+            if abs(opened.size[0] * height / (opened.size[1] * width) - 1) > 0.02:
+                raise StyleFlowError(
+                    f"An aligned picture has the shape of {width}×{height}. Let this one be framed."
+                )
+            return [whole_frame(opened)]
+        if self._framer is None:
+            return [centre_crop(opened, self.parts.generator.size)]
+        if found := self._framer(opened.srgb()):
+            return found
+        raise StyleFlowError(
+            f"No {self.domain.subject} was found. Use a photo where one is larger and in clear view."
+        )
+
+    def choose(self, subjects: Sequence[Subject], index: int) -> Subject:
+        if not 0 <= index < len(subjects):
+            raise StyleFlowError(
+                f"There is no {self.domain.subject} {index}. Choose from 0 to {len(subjects) - 1}."
+            )
+        return subjects[index]
+
+    def from_photo(
+        self,
+        photo: PhotoSource,
+        *,
+        subject: int | Subject = 0,
+        aligned: bool = False,
+        quality: str = "balanced",
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> Picture:
+        """Find a subject, 0 being the largest, and project it. `quality` is fast, balanced or best."""
+        if quality not in STEPS:
+            raise unknown("quality", quality, STEPS)
+        opened = _opened(photo)
+        chosen, framed = self._frame(opened, subject, aligned)
+        scene = Scene(
+            opened, chosen, self._project(framed, chosen, STEPS[quality], progress)[0], self.parts.preview
+        )
+        return self._picture(scene.ws, scene, file=Path(photo) if isinstance(photo, str | PathLike) else None)
+
+    def attributes(
+        self, photo: PhotoSource, *, subject: int | Subject = 0, aligned: bool = False
+    ) -> dict[str, Value]:
+        """A photo's attributes, without projecting it."""
+        readings = self.reader.one(self._frame(_opened(photo), subject, aligned)[1])
+        return {
+            attribute.name: attribute.value(readings[attribute.name]) for attribute in self.domain.attributes
+        }
+
+    def sample(
+        self,
+        count: int = 1,
+        *changes: str | Change,
+        seed: int = 0,
+        truncation: float = TRUNCATION,
+        **values: Value,
+    ) -> Iterator[Picture]:
+        """New pictures with the given attributes: `sample(16, glasses=1, age=30)`."""
+        check_draw([seed], truncation)
+        asked = [Change.parse(change) if isinstance(change, str) else change for change in changes]
+        asked += [Change.of(name, value) for name, value in values.items()]
+        typical = self.from_seed(0, truncation=0)
+        for index in range(count):
+            with torch.no_grad():
+                state = sample(
+                    self.parts.editor, asked, typical._state, [seed, index], truncation, typical._measure
+                )
+            yield Picture(self.name, self.parts, self.reader, state.ws, _known=state)
+
+    def __repr__(self) -> str:
+        return f"Model({self.domain.name!r}, {self.name!r})"
+
+    @cached_property
+    def _framer(self) -> Framer | None:
+        return self.domain.framer() if self.domain.framer else None
+
+    def _frame(self, photo: Photo, subject: int | Subject, aligned: bool) -> tuple[Subject, Tensor]:
+        if isinstance(subject, int):
+            subject = self.choose(self.subjects(photo, aligned=aligned), subject)
+        return subject, cut_out(photo, subject, self.parts.generator.size).to(self.parts.device)
+
+    def _project(
+        self, framed: Tensor, subject: Subject, steps: int, progress: Callable[[float], None]
+    ) -> Tensor:
+        parts = self.parts
+        if self.domain.projector:
+            return self.domain.projector(parts.generator)(framed).detach()
+        with torch.no_grad():
+            if parts.encoder:  # its codes edit well as they are, and the prior would only pull them away
+                return parts.encoder(framed)
+            start = self._likeliest(self.reader.one(framed))
+        mask = torch.ones(1, 1) if subject.mask is None else torch.tensor(subject.mask, dtype=torch.float32)
+        weight = (0.2 + mask)[None, None].to(parts.device)
+        return OptimisingProjector(parts.preview, parts.prior, parts.perceptual)(
+            framed, start, weight, steps, progress
+        )
+
+    def _likeliest(self, readings: Mapping[str, Reading]) -> Tensor:
+        """The flow's most typical code with these attributes."""
+        w = self.parts.generator.w_avg[None]
+        if self.parts.manifest.flow is not None:
+            condition = self.parts.editor.encode(w, readings).conditions
+            w = self.parts.flow.cnf.from_noise(torch.zeros_like(w), condition)
+        return self.parts.generator.broadcast(w)
+
+    def _picture(self, ws: Tensor, scene: Scene | None = None, file: Path | None = None) -> Picture:
+        return Picture(self.name, self.parts, self.reader, ws, scene, _file=file)
+
+
+def _opened(photo: PhotoSource) -> Photo:
+    return (
+        photo
+        if isinstance(photo, Photo)
+        else open_photo(Path(photo) if isinstance(photo, PathLike) else photo)
+    )

@@ -1,0 +1,172 @@
+"""A picture that can be edited."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from styleflow_core.api.parts import Parts
+from styleflow_core.api.reader import AttributeReader
+from styleflow_core.api.saved_latent import LatentRecord, write_latent
+from styleflow_core.domain.attributes import Continuous, Reading, Value
+from styleflow_core.editing.changes import Change, Edit
+from styleflow_core.editing.editor import EditOptions, State
+from styleflow_core.editing.sweeping import SweepPath
+from styleflow_core.errors import StyleFlowError
+from styleflow_core.networks.pictures import to_image
+from styleflow_core.projection.photos import open_photo, save_picture
+from styleflow_core.projection.scene import Scene
+from styleflow_core.storage.inputs import refuse_to_overwrite
+
+Mask = Image.Image | str | PathLike[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Picture:
+    """Immutable: every edit gives a new one. Get the first from a `Model`."""
+
+    _model_name: str
+    _parts: Parts
+    _reader: AttributeReader
+    _ws: Tensor
+    _scene: Scene | None = None
+    _known: State | None = None
+    _file: Path | None = None
+    _unedited: "Picture | None" = None
+
+    @property
+    def latent(self) -> np.ndarray:
+        """The W+ code, (1, rows, width)."""
+        return self._ws[None].cpu().numpy().copy()
+
+    @property
+    def attributes(self) -> dict[str, Value]:
+        """As measured on this picture."""
+        return {a.name: a.value(self._state.readings[a.name]) for a in self._parts.domain.attributes}
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        """What was asked and what was reached, oldest first."""
+        return self._known.edits if self._known else ()
+
+    def edit(
+        self,
+        *changes: str | Change,
+        mode: Literal["accurate", "fast"] = "accurate",
+        rows: Sequence[int] | None = None,
+        checks: int | None = None,
+        **values: Value,
+    ) -> "Picture":
+        """Apply changes in order: `edit(age=60, glasses=1)`, or as the shell writes them, `edit("yaw+=15")`."""
+        asked = [Change.parse(change) if isinstance(change, str) else change for change in changes]
+        asked += [Change.of(name, value) for name, value in values.items()]
+        for change in asked:
+            change.check(self._parts.domain)
+        state = self._state
+        with torch.no_grad():
+            for change in asked:
+                state = self._parts.editor.apply(
+                    state, change, self._measure, EditOptions(mode, rows, checks)
+                )
+        return self._in_state(state)
+
+    def shift(self, **amounts: float) -> "Picture":
+        """The relative edit: `shift(yaw=15)`."""
+        return self.edit(*(Change.of(name, amount, relative=True) for name, amount in amounts.items()))
+
+    def transfer(self, source: "Picture | Mapping[str, Value]", *names: str) -> "Picture":
+        """Take the named attributes from another picture, or from what `Model.attributes` read in a photo."""
+        values = source.attributes if isinstance(source, Picture) else source
+        changes = []
+        for attribute in map(self._parts.domain.attribute, names):
+            value = values[attribute.name]
+            if isinstance(attribute, Continuous):  # a real subject can lie outside what may be asked for
+                value = attribute.shifted(0, [float(value)])[0]  # type: ignore[arg-type]
+            changes.append(Change.of(attribute.name, value))
+        return self.edit(*changes)
+
+    def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["Picture"]:
+        """Pictures along the flow's own path through the `stops`: `sweep("age", [20, 70], 6)`."""
+        with torch.no_grad():
+            path = SweepPath.through(self._parts.editor, self._state, name, stops, self._measure)
+        for index in range(frames):
+            with torch.no_grad():
+                state = path.at(index / max(frames - 1, 1))
+            yield self._in_state(state)
+
+    @torch.no_grad()
+    def image(self, mask: Mask | None = None) -> Image.Image:
+        """The full picture; for a photo, its whole frame. With a `mask`, edits show only where that is white."""
+        if self._scene:
+            image = self._scene.whole(self._ws, masked=mask is None).image()
+        else:
+            image = self.render()
+        if mask is None:
+            return image
+        weights = open_photo(mask if isinstance(mask, Image.Image) else Path(mask)).srgb().convert("L")
+        if abs(weights.width * image.height / (weights.height * image.width) - 1) > 0.01:
+            raise StyleFlowError(
+                f"The mask is {weights.size} and the picture {image.size}. Give both one shape."
+            )
+        unedited = self._scene.photo.image() if self._scene else (self._unedited or self).render()
+        return Image.composite(image, unedited, weights.resize(image.size, Image.Resampling.BILINEAR))
+
+    @torch.no_grad()
+    def render(self) -> Image.Image:
+        """The generator's own drawing of the code, with nothing of a photo."""
+        return to_image(self._parts.generator.synthesize(self._ws[None]))
+
+    @torch.no_grad()
+    def preview(self) -> Image.Image:
+        """Small and quick. For a photo it shows the subject's frame."""
+        return to_image(self._small(self._ws))
+
+    def save(self, path: str | PathLike[str], mask: Mask | None = None) -> None:
+        """Write `image()`, with a record of the edits in its metadata."""
+        refuse_to_overwrite(Path(path), [self._file])
+        save_picture(self.image(mask), Path(path), self.record())
+
+    def save_latent(self, path: str | PathLike[str]) -> None:
+        """Write an `.npz` file that `Model.from_latent` reopens. For a photo it holds the photo too."""
+        refuse_to_overwrite(Path(path), [self._file])
+        record = LatentRecord(
+            domain=self._parts.domain.name,
+            model=self._model_name,
+            signature=self._parts.signature,
+            readings={name: tuple(reading) for name, reading in self._state.readings.items()},
+            anchors={name: tuple(reading) for name, reading in self._state.anchors.items()},
+            edits=self.edits,
+        )
+        write_latent(Path(path), self._ws, record, self._scene)
+
+    def record(self) -> dict[str, Any]:
+        """What a saved picture says about itself."""
+        edits = [str(edit.change) for edit in self.edits]
+        return {"domain": self._parts.domain.name, "model": self._model_name, "edits": edits}
+
+    def __repr__(self) -> str:
+        return f"Picture({self.record()})"
+
+    @cached_property
+    def _state(self) -> State:
+        if self._known:
+            return self._known
+        readings = self._measure(self._ws)
+        return State(self._ws, readings, readings)
+
+    def _in_state(self, state: State) -> "Picture":
+        return replace(self, _ws=state.ws, _known=state, _unedited=self._unedited or self)
+
+    def _small(self, ws: Tensor) -> Tensor:
+        return self._scene.small(ws) if self._scene else self._parts.preview(ws[None])
+
+    @torch.no_grad()
+    def _measure(self, ws: Tensor) -> Mapping[str, Reading]:
+        return self._reader.one(self._small(ws))

@@ -1,0 +1,54 @@
+"""Read a picture's attributes with one or several of a domain's attribute functions."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+from styleflow_core.domain.attributes import Reading
+from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.protocols import AttributeFunction
+from styleflow_core.errors import StyleFlowError, unknown
+
+
+class AttributeReader:
+    """The named functions joined. Each attribute comes from the first that reads it, or from the default one."""
+
+    def __init__(self, domain: Domain, names: Sequence[str], device: torch.device) -> None:
+        for name in names:
+            if name not in domain.attribute_functions:
+                raise unknown("labeller", name, domain.attribute_functions)
+        self.domain, self.device = domain, device
+        self.names = list(dict.fromkeys([*names, next(iter(domain.attribute_functions))]))
+
+    @cached_property
+    def functions(self) -> list[AttributeFunction]:
+        made = [self.domain.attribute_functions[name]() for name in self.names]
+        return [
+            function.to(self.device) if isinstance(function, nn.Module) else function for function in made
+        ]
+
+    @torch.no_grad()
+    def __call__(self, pictures: Tensor) -> dict[str, Tensor]:
+        """(N, width) for each attribute, with NaN where a picture could not be read."""
+        found: dict[str, Tensor] = {}
+        for function in self.functions:
+            if any(attribute.name not in found for attribute in self.domain.attributes):
+                found = {**function(pictures), **found}
+        readings = {}
+        for attribute in self.domain.attributes:
+            values = torch.as_tensor(found.get(attribute.name, ()), dtype=torch.float32, device=self.device)
+            if values.numel() != len(pictures) * attribute.width:
+                raise StyleFlowError(
+                    f"The attribute function of {self.domain.name} must give {attribute.width} number(s) a picture "
+                    f"for {attribute.name!r}, and gave {values.numel()} for {len(pictures)} picture(s)."
+                )
+            readings[attribute.name] = values.reshape(len(pictures), attribute.width)
+        return readings
+
+    def one(self, picture: Tensor) -> dict[str, Reading]:
+        readings = self(picture)
+        if unread := [name for name, values in readings.items() if not values.isfinite().all()]:
+            raise StyleFlowError(f"The labeller could not read {', '.join(unread)} from this picture.")
+        return {name: values[0].tolist() for name, values in readings.items()}

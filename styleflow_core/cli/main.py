@@ -1,0 +1,48 @@
+"""The entry point. Commands import torch only when they run, so that help and listings answer at once."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from styleflow_core.cli import listing, models, paths, pictures, training
+from styleflow_core.errors import StyleFlowError
+
+app = typer.Typer(
+    help="Edit a picture by naming what should change.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    listing.domains,
+    pictures.render,
+    pictures.edit,
+    pictures.sample,
+    pictures.attributes,
+    pictures.project,
+    paths.sweep,
+    paths.transfer,
+    training.dataset,
+    training.fit,
+):
+    app.command()(command)
+app.add_typer(training.train, name="train")
+app.add_typer(models.app, name="models")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        return app(arguments, prog_name="styleflow", standalone_mode=False) or 0
+    except StyleFlowError as error:
+        problem, status = str(error), 1
+    except typer.TyperException as error:
+        problem, status = f"{error.format_message().rstrip('.')}. See --help.", 2
+    except OSError as error:
+        problem, status = (
+            f"{error.filename2 or error.filename or 'A file could not be used'}: {error.strerror}.",
+            1,
+        )
+    print("error:", *problem.split("\n"), file=sys.stderr)
+    return status

@@ -1,0 +1,86 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from styleflow_core.domain.models import find_model, with_presets
+from styleflow_core.domain.registry import installed
+from styleflow_core.editing.changes import Change
+from styleflow_core.errors import StyleFlowError
+
+if TYPE_CHECKING:
+    from styleflow_core.api.model import Model
+
+DomainName = Annotated[str, Option("--domain", help="One of `styleflow domains`.")]
+ModelName = Annotated[
+    str | None, Option("--model", help="One of `styleflow models`, or a folder from `fit`.")
+]
+GeneratorFile = Annotated[
+    str | None, Option("--generator", help="Your own checkpoint: a path or hf://owner/repo/file.")
+]
+FlowFile = Annotated[
+    str | None, Option("--flow", help="Your own flow, from `train flow` or the StyleFlow authors.")
+]
+EncoderFile = Annotated[
+    str | None, Option("--encoder", help="An e4e or pSp checkpoint, to project photos with.")
+]
+Labellers = Annotated[
+    list[str] | None, Option("--labeller", help="An attribute function to prefer. Repeatable.")
+]
+Device = Annotated[str | None, Option(help="cpu, cuda or mps. The default is the best one present.")]
+Seed = Annotated[int | None, Option(help="A generated picture, numbered as in NVIDIA's tools.", min=0)]
+Latent = Annotated[Path | None, Option(help="A latent file: .npz, .npy, .pt or .pickle.")]
+Truncation = Annotated[float, Option(help="Lower is more typical, higher more varied.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", help="NAME=VALUE, NAME+=AMOUNT or NAME-=AMOUNT, in order.")
+]
+Aligned = Annotated[bool, Option("--aligned", help="The picture is already framed as the generator's are.")]
+Quality = Annotated[str, Option(help="fast, balanced or best: time against likeness in projecting a photo.")]
+Output = Annotated[
+    Path, Option("-o", "--output", help="A file if it has a picture's suffix, otherwise a folder.")
+]
+OutputFile = Annotated[Path, Option("-o", "--output", help="The file to write.")]
+OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
+SubjectIndex = Annotated[int, Option(min=0, help="Which subject of a photo; 0 is the largest.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def checked_changes(domain: str, model: str | None, texts: list[str] | None) -> list[Change]:
+    """Mistakes are named before anything slow is loaded."""
+    declared = installed().get(domain)
+    if model is not None:
+        declared = with_presets(declared, find_model(declared, model)[1])
+    changes = [Change.parse(text) for text in texts or ()]
+    for change in changes:
+        change.check(declared)
+    return changes
+
+
+def one_source(given: dict[str, object]) -> None:
+    if sum(value is not None for value in given.values()) != 1:
+        raise StyleFlowError(f"Give exactly one of {', '.join(given)}.")
+
+
+def load_model(
+    domain: str,
+    model: str | None,
+    device: str | None,
+    generator: str | None = None,
+    flow: str | None = None,
+    encoder: str | None = None,
+    labellers: list[str] | None = None,
+) -> "Model":
+    declared = installed().get(domain)
+    from styleflow_core.api.loading import load
+
+    return load(
+        declared,
+        model,
+        generator=generator,
+        flow=flow,
+        encoder=encoder,
+        labellers=labellers or (),
+        device=device,
+    )

@@ -1,0 +1,200 @@
+"""`styleflow dataset`, `train` and `fit`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from styleflow_core.cli.options import (
+    Device,
+    DomainName,
+    EncoderFile,
+    FlowFile,
+    GeneratorFile,
+    Labellers,
+    ModelName,
+    OutputFile,
+    OutputFolder,
+    Truncation,
+    load_model,
+)
+from styleflow_core.domain.registry import installed
+from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.storage.inputs import refuse_to_overwrite
+
+train = Typer(help="Train one part of a model. Run a command again to resume it.")
+Samples = Annotated[int, Option("-n", "--samples", min=1, help="How many pictures to generate and label.")]
+Epochs = Annotated[float | None, Option(min=0, help="Passes over the data.")]
+Batch = Annotated[int | None, Option(min=2)]
+PreviewSteps = Annotated[int, Option(min=0, help="Training steps of the preview.")]
+SearchPictures = Annotated[int, Option(min=1, help="How many edits judge each set of rows.")]
+
+
+def dataset(
+    domain: DomainName,
+    output: OutputFolder,
+    samples: Samples = 20_000,
+    truncation: Truncation = 0.85,
+    model: ModelName = None,
+    generator: GeneratorFile = None,
+    labellers: Labellers = None,
+    device: Device = None,
+) -> None:
+    """Generate and label latents for `train flow`. Run it again to resume."""
+    loaded = load_model(domain, model, device, generator, labellers=labellers)
+    from styleflow_core.api.fitting import make_dataset
+
+    make_dataset(loaded, output, samples, truncation)
+    print(output)
+
+
+@train.command("flow")
+def train_flow(
+    data: Annotated[Path, Argument(help="A folder from `dataset`, or the StyleFlow authors' arrays.")],
+    domain: DomainName,
+    output: OutputFile,
+    objective: Annotated[str, Option(help="matching, or the paper's likelihood.")] = "matching",
+    epochs: Epochs = None,
+    batch: Batch = None,
+    layers: Annotated[int, Option(min=1, help="ConcatSquash layers in the field.")] = 4,
+    device: Device = None,
+) -> None:
+    """Train the conditional flow."""
+    if objective not in ("matching", "likelihood"):
+        raise unknown("objective", objective, ("matching", "likelihood"))
+    declared = installed().get(domain)
+    _check_output(output, ".safetensors", data)
+    from styleflow_core.api.devices import choose_device
+    from styleflow_core.api.fitting import fit_flow
+    from styleflow_core.training.flow import FlowTraining
+
+    training = FlowTraining(objective=objective, epochs=epochs, batch=batch, layers=layers)  # type: ignore[arg-type]
+    likelihood = fit_flow(declared, data, output, training, choose_device(device))
+    print(f"{output}: held-out log-likelihood {likelihood:.1f} nats")
+
+
+@train.command("attributes")
+def train_attributes(
+    data: Annotated[Path, Argument(help="A folder or zip file of pictures, with labels.csv.")],
+    domain: DomainName,
+    output: OutputFile,
+    backbone: Annotated[str, Option(help="A name from timm.")] = "mobilenetv3_large_100.ra_in1k",
+    size: Annotated[str, Option(help="Pictures are brought to this size: 128, or WIDTHxHEIGHT.")] = "128",
+    enlarge: Annotated[float, Option(min=1, help="The backbone sees them this much larger.")] = 1.25,
+    epochs: Annotated[float, Option(min=0)] = 15,
+    learning_rate: Annotated[float, Option(min=0)] = 1e-3,
+    weight: Annotated[
+        list[str] | None, Option(help="NAME=WEIGHT of an attribute's loss. Repeatable.")
+    ] = None,
+    jitter: Annotated[float, Option(min=0, help="Random shift and zoom, as a share of the side.")] = 0.04,
+    frozen: Annotated[bool, Option("--frozen", help="Train only the head.")] = False,
+    pretrained: bool = True,
+    device: Device = None,
+) -> None:
+    """Train an attribute network, and score it on every tenth picture, held out."""
+    declared = installed().get(domain)
+    _check_output(output, ".safetensors", data)
+    try:
+        sides = [int(side) for side in size.lower().split("x", 1)]
+        weights = {
+            declared.attribute(name).name: float(value)
+            for name, value in (w.split("=") for w in weight or ())
+        }
+    except ValueError:
+        raise StyleFlowError("Write --size like 128 or 192x128, and --weight like NAME=2.") from None
+    from styleflow_core.api.devices import choose_device
+    from styleflow_core.networks.attribute_network import NetworkSettings
+    from styleflow_core.training.attributes import AttributeTraining, score, train_attribute_network
+    from styleflow_core.training.labelled_pictures import read_labelled_pictures
+
+    height, width, chosen = sides[-1], sides[0], choose_device(device)
+    enlarged = round(height * enlarge), round(width * enlarge)
+    settings = NetworkSettings(backbone=backbone, picture_size=(height, width), input_size=enlarged)
+    training = AttributeTraining(
+        epochs=epochs,
+        learning_rate=learning_rate,
+        jitter=jitter,
+        mirror=declared.mirror_symmetric,
+        pretrained=pretrained,
+        frozen=frozen,
+        weights=weights,
+    )
+    seen, held_out = read_labelled_pictures(data, declared.attributes, settings.picture_size).split()
+    network = train_attribute_network(seen, declared.attributes, settings, training, output, chosen)
+    print(json.dumps(score(network, held_out, declared.attributes, chosen)))
+
+
+@train.command("preview")
+def train_preview(
+    domain: DomainName,
+    output: OutputFile,
+    steps: Annotated[int, Option(min=1)] = 3000,
+    model: ModelName = None,
+    generator: GeneratorFile = None,
+    device: Device = None,
+) -> None:
+    """Fit a generator's preview."""
+    _check_output(output, ".safetensors", generator)
+    loaded = load_model(domain, model, device, generator)
+    from styleflow_core.api.fitting import fit_preview
+
+    print(f"{output}: {fit_preview(loaded, output, steps):.1f} dB against the full picture")
+
+
+@train.command("layers")
+def train_layers(
+    domain: DomainName,
+    output: OutputFile,
+    pictures: SearchPictures = 6,
+    model: ModelName = None,
+    generator: GeneratorFile = None,
+    flow: FlowFile = None,
+    device: Device = None,
+) -> None:
+    """Measure which rows of W+ each attribute's edit should change."""
+    _check_output(output, ".json", None)
+    loaded = load_model(domain, model, device, generator, flow)
+    from styleflow_core.api.fitting import fit_layer_map
+
+    fit_layer_map(loaded, output, pictures)
+    print(output)
+
+
+def fit(
+    domain: DomainName,
+    output: OutputFolder,
+    generator: GeneratorFile = None,
+    model: ModelName = None,
+    flow: Annotated[
+        str | None, Option(help="A flow of the same latent space, to use instead of training one.")
+    ] = None,
+    encoder: EncoderFile = None,
+    samples: Samples = 20_000,
+    epochs: Epochs = None,
+    preview_steps: PreviewSteps = 3000,
+    search_pictures: SearchPictures = 6,
+    labellers: Labellers = None,
+    device: Device = None,
+) -> None:
+    """Every step from a generator to a model, for use with --model. Run it again to resume."""
+    loaded = load_model(domain, model, device, generator, flow, encoder, labellers)
+    from styleflow_core.api import fitting
+    from styleflow_core.training.flow import FlowTraining
+
+    fitting.fit(
+        loaded,
+        output,
+        samples=samples,
+        preview_steps=preview_steps,
+        flow_training=FlowTraining(epochs=epochs),
+        search_pictures=search_pictures,
+        keep_flow=flow is not None,
+    )
+    print(output)
+
+
+def _check_output(output: Path, suffix: str, source: Path | str | None) -> None:
+    if output.suffix != suffix:
+        raise StyleFlowError(f"{output} must end in {suffix}.")
+    refuse_to_overwrite(output, [Path(source) if source else None])

@@ -1,0 +1,232 @@
+"""The five kinds of attribute, and how users write and read their values.
+
+A *reading* is an attribute's value as numbers: one for most kinds, a probability for each choice of a
+categorical attribute, and the entries of a vector.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from styleflow_core.domain.frozen import Frozen
+from styleflow_core.errors import StyleFlowError, unknown
+
+Reading = Sequence[float]
+Value = float | str | Sequence[float]
+NAME_PATTERN = r"^[a-z][a-z0-9_]*$"
+
+
+class Attribute(Frozen):
+    kind: ClassVar[str]
+
+    name: str = Field(pattern=NAME_PATTERN)
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    tolerance: float = Field(gt=0)
+    """An edit has arrived when it is this close to its target."""
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    @abstractmethod
+    def valid_values(self) -> str:
+        """What may be asked for, in words."""
+
+    @abstractmethod
+    def target(self, value: Value, current: Reading) -> Reading:
+        """The reading that `name=value` asks for."""
+
+    def shifted(self, amount: Value, current: Reading) -> Reading:
+        """The reading that `name+=amount` asks for."""
+        raise StyleFlowError(f"{self.name} has no order, so += and -= do not apply. Use {self.name}=VALUE.")
+
+    def value(self, reading: Reading) -> Value:
+        """A reading as users see it."""
+        return reading[0]
+
+    def distance(self, first: Reading, second: Reading) -> float:
+        """In the unit of `tolerance`."""
+        return math.dist(first, second)
+
+    def mirrored(self, reading: Reading) -> Reading:
+        """The reading of the picture's mirror image."""
+        return reading
+
+    def _number(self, value: Any) -> float:
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not math.isfinite(number):
+            raise self._invalid(value)
+        return number
+
+    def _invalid(self, value: object) -> StyleFlowError:
+        return StyleFlowError(f"{self.name} cannot be {value!r}. Use {self.valid_values}.")
+
+
+class Continuous(Attribute):
+    kind = "continuous"
+
+    low: float
+    high: float
+    unit: str = ""
+    saturates: bool = False
+    """Readings pile up at the two ends, like a probability."""
+    mirror_negates: bool = False
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("low must be below high")
+        return self
+
+    @property
+    def valid_values(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}" + (f" ({self.unit})" if self.unit else "")
+
+    def target(self, value: Value, current: Reading) -> Reading:
+        number = self._number(value)
+        if not self.low <= number <= self.high:
+            raise self._invalid(value)
+        return [number]
+
+    def shifted(self, amount: Value, current: Reading) -> Reading:
+        step = self._number(amount)
+        if abs(step) > self.high - self.low:
+            raise StyleFlowError(f"{self.name} cannot move by {step:g}: it is {self.valid_values}.")
+        return [min(max(current[0] + step, self.low), self.high)]
+
+    def mirrored(self, reading: Reading) -> Reading:
+        return [-reading[0]] if self.mirror_negates else reading
+
+
+class Binary(Continuous):
+    """Read as the probability of the second label."""
+
+    kind = "binary"
+
+    labels: tuple[str, str] = ("no", "yes")
+    low: float = 0
+    high: float = 1
+    saturates: bool = True
+    tolerance: float = 0.05
+
+    @property
+    def valid_values(self) -> str:
+        return f"0 or {self.labels[0]}, 1 or {self.labels[1]}, or a number between"
+
+    def target(self, value: Value, current: Reading) -> Reading:
+        word = str(value).strip().lower()
+        for labels in (self.labels, ("false", "true")):
+            if word in labels:
+                return [float(labels.index(word))]
+        return super().target(value, current)
+
+
+class Categorical(Attribute):
+    kind = "categorical"
+
+    choices: tuple[str, ...] = Field(min_length=2)
+    tolerance: float = 0.15
+
+    @property
+    def width(self) -> int:
+        return len(self.choices)
+
+    @property
+    def valid_values(self) -> str:
+        return "one of " + ", ".join(self.choices)
+
+    def target(self, value: Value, current: Reading) -> Reading:
+        reading = [float(choice.lower() == str(value).strip().lower()) for choice in self.choices]
+        if not any(reading):
+            raise unknown(self.name, value, self.choices)
+        return reading
+
+    def value(self, reading: Reading) -> Value:
+        return self.choices[max(range(self.width), key=reading.__getitem__)]
+
+    def distance(self, first: Reading, second: Reading) -> float:
+        return sum(abs(a - b) for a, b in zip(first, second, strict=True)) / 2
+
+
+class Angle(Attribute):
+    """Degrees, wrapping round at 360."""
+
+    kind = "angle"
+
+    tolerance: float = 3
+    mirror_axis: float = 0
+    """The angle that a mirror leaves as it is."""
+
+    @property
+    def valid_values(self) -> str:
+        return "an angle in degrees"
+
+    def target(self, value: Value, current: Reading) -> Reading:
+        return [self._number(value) % 360]
+
+    def shifted(self, amount: Value, current: Reading) -> Reading:
+        return [(current[0] + self._number(amount)) % 360]
+
+    def distance(self, first: Reading, second: Reading) -> float:
+        return abs((first[0] - second[0] + 180) % 360 - 180)
+
+    def mirrored(self, reading: Reading) -> Reading:
+        return [(2 * self.mirror_axis - reading[0]) % 360]
+
+
+class Vector(Attribute):
+    """Several numbers that change together. `preset:0.5` goes half of the way to a preset."""
+
+    kind = "vector"
+
+    size: int = Field(ge=2)
+    presets: Mapping[str, tuple[float | None, ...]] = Field(min_length=1)
+    """An entry that is None keeps its present value."""
+    thumbnail: Callable[[Reading], Any] | None = None
+    """Draws a reading, and so any preset, as a small PIL image."""
+    mirror_negates: tuple[int, ...] = ()
+    """The entries whose sign a mirror changes."""
+
+    @model_validator(mode="after")
+    def _presets_fit(self) -> Self:
+        if any(len(preset) != self.size for preset in self.presets.values()):
+            raise ValueError(f"every preset needs {self.size} numbers")
+        return self
+
+    @property
+    def width(self) -> int:
+        return self.size
+
+    @property
+    def valid_values(self) -> str:
+        return (
+            f"one of {', '.join(self.presets)}, with a strength from 0 to 1 if wanted "
+            f"({next(iter(self.presets))}:0.5), or {self.size} numbers with commas between"
+        )
+
+    def target(self, value: Value, current: Reading) -> Reading:
+        if isinstance(value, str) and "," not in value:
+            name, _, amount = value.strip().lower().partition(":")
+            strength = self._number(amount or 1)
+            if name not in self.presets or not 0 <= strength <= 1:
+                raise self._invalid(value)
+            pairs = zip(current, self.presets[name], strict=True)
+            return [now if end is None else now + strength * (end - now) for now, end in pairs]
+        entries = value.split(",") if isinstance(value, str) else value
+        if isinstance(entries, float | int) or len(entries) != self.size:
+            raise self._invalid(value)
+        return [self._number(entry) for entry in entries]
+
+    def value(self, reading: Reading) -> Value:
+        return tuple(reading)
+
+    def mirrored(self, reading: Reading) -> Reading:
+        return [-entry if i in self.mirror_negates else entry for i, entry in enumerate(reading)]

@@ -1,0 +1,74 @@
+"""A domain: everything that a plugin tells the core."""
+
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from styleflow_core.domain.attributes import Attribute, Value
+from styleflow_core.domain.frozen import Frozen
+from styleflow_core.domain.sources import Source
+from styleflow_core.errors import unknown
+
+INTERFACE_VERSION = 1
+
+
+class Implication(Frozen):
+    """Asking for a value of `when` between `above` and `below` also asks for the values in `then`.
+
+    Edits hold other attributes in place; this names the combinations where that would make no sense.
+    """
+
+    when: str
+    above: float = -math.inf
+    below: float = math.inf
+    then: Mapping[str, Value]
+
+
+class Domain(Frozen):
+    """Whatever needs torch or weights is given as a function without arguments, called on first use."""
+
+    name: str = Field(pattern=r"^[a-z][a-z0-9_-]*$")
+    description: str = ""
+    subject: str = "subject"
+    """What messages call the thing that the framer finds."""
+    interface: int = INTERFACE_VERSION
+    attributes: tuple[Attribute, ...] = Field(min_length=1)
+    implications: tuple[Implication, ...] = ()
+    mirror_symmetric: bool = False
+    """Whether a mirror image belongs to the domain too, with its attributes as `Attribute.mirrored` gives them."""
+    attribute_functions: Mapping[str, Callable[[], Any]] = Field(min_length=1)
+    """Makers of `AttributeFunction`s. The first is the default, and must read every attribute."""
+    models: Mapping[str, Path] = {}
+    """Model folders by name. The first is the default."""
+    generators: Mapping[str, Callable[[], Any]] = {}
+    """Makers of `Generator`s that are not checkpoints, for manifests to name."""
+    authors_order: tuple[str, ...] = ()
+    """The attributes in the order of the StyleFlow authors' flows and training arrays, if there are any."""
+    framer: Callable[[], Any] | None = None
+    projector: Callable[[Any], Any] | None = None
+    """Makes a `Projector` for a given `Generator`."""
+    identity: Callable[[], Any] | None = None
+    downloads: tuple[Source, ...] = ()
+    """What those functions fetch, so that `styleflow models fetch` can get it in advance."""
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        names = [name for attribute in self.attributes for name in (attribute.name, *attribute.aliases)]
+        if len(set(names)) < len(names):
+            raise ValueError("two attributes share a name")
+        declared = {attribute.name for attribute in self.attributes}
+        for implication in self.implications:
+            if undeclared := {implication.when, *implication.then} - declared:
+                raise ValueError(
+                    f"an implication names {', '.join(sorted(undeclared))}, which is not declared"
+                )
+        return self
+
+    def attribute(self, name: str) -> Attribute:
+        for attribute in self.attributes:
+            if name.strip().lower() in (attribute.name, *attribute.aliases):
+                return attribute
+        raise unknown("attribute", name, (attribute.name for attribute in self.attributes))

@@ -1,0 +1,40 @@
+"""`model.json`: a generator, and all that was fitted to it."""
+
+from pathlib import Path
+from typing import Self
+
+from styleflow_core.domain.documents import Document
+from styleflow_core.domain.sources import LocalFile, Source
+
+MANIFEST = "model.json"
+
+
+class Manifest(Document):
+    title = "model manifest"
+
+    domain: str
+    description: str = ""
+    generator: Source | str
+    """A checkpoint, or the name of one of the domain's `generators`."""
+    flow: Source | None = None
+    layer_map: LocalFile | None = None
+    preview: Source | None = None
+    encoder: Source | None = None
+    correct: bool = True
+    """Whether edits measure their result and correct it. If not, they apply the layer map's gains once."""
+    presets: dict[str, dict[str, tuple[float, ...]]] = {}
+    """For vector attributes, presets that take the place of the domain's."""
+
+    @classmethod
+    def of_folder(cls, folder: Path) -> Self:
+        """With its files' paths made absolute."""
+        manifest = cls.read(folder / MANIFEST)
+        files = {name: value for name, value in manifest if isinstance(value, LocalFile)}
+        return manifest.model_copy(
+            update={name: LocalFile(path=(folder / file.path).resolve()) for name, file in files.items()}
+        )
+
+    @property
+    def sources(self) -> list[Source]:
+        parts = (self.generator, self.flow, self.layer_map, self.preview, self.encoder)
+        return [part for part in parts if part is not None and not isinstance(part, str)]

@@ -1,0 +1,73 @@
+"""A change that a user asks for, and what came of it."""
+
+import re
+from typing import Self
+
+from styleflow_core.domain.attributes import Reading, Value
+from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.frozen import Frozen
+from styleflow_core.errors import StyleFlowError
+
+
+class Change(Frozen):
+    name: str
+    value: float | str | tuple[float, ...]
+    relative: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """`age=60`, `yaw+=15` or `yaw-=15`."""
+        match = re.fullmatch(r"\s*([^=]*?)\s*([-+]?)=\s*(\S.*?)\s*", text)
+        if not match:
+            raise StyleFlowError(
+                f"Cannot read {text!r} as a change. Write NAME=VALUE, NAME+=AMOUNT or NAME-=AMOUNT."
+            )
+        name, sign, value = match.groups()
+        if sign == "-":
+            value = value[1:] if value.startswith("-") else "-" + value.removeprefix("+")
+        return cls(name=name, value=value, relative=bool(sign))
+
+    @classmethod
+    def of(cls, name: str, value: Value, *, relative: bool = False) -> Self:
+        try:
+            return cls(name=name, value=value, relative=relative)  # type: ignore[arg-type]
+        except ValueError:
+            raise StyleFlowError(
+                f"{name} cannot be {value!r}. Give a number, a name or a list of numbers."
+            ) from None
+
+    def check(self, domain: Domain) -> None:
+        """Raise now what applying it would raise."""
+        self.goal(domain, [0.0] * domain.attribute(self.name).width)
+
+    def goal(self, domain: Domain, current: Reading) -> Reading:
+        attribute = domain.attribute(self.name)
+        return (attribute.shifted if self.relative else attribute.target)(self.value, current)
+
+    def __str__(self) -> str:
+        """As `parse` reads it."""
+        entries = self.value if isinstance(self.value, tuple) else (self.value,)
+        text = ",".join(entry if isinstance(entry, str) else f"{entry:.10g}" for entry in entries)
+        return f"{self.name}{'+=' if self.relative else '='}{text}"
+
+
+class Edit(Frozen):
+    change: Change
+    before: float | str | tuple[float, ...]
+    asked: float | str | tuple[float, ...]
+    reached: float | str | tuple[float, ...]
+    delivered: float
+    """The share of the way from `before` to `asked` that was covered."""
+    on_target: bool
+
+    def __str__(self) -> str:
+        if isinstance(self.asked, tuple):
+            told = f"{self.change.name}: asked {self.change.value}, reached {self.delivered:.0%} of the way"
+        else:
+            before, asked, reached = map(short, (self.before, self.asked, self.reached))
+            told = f"{self.change.name}: was {before}, asked {asked}, reached {reached}"
+        return told if self.on_target else told + " (the rest is out of reach for this picture)"
+
+
+def short(value: Value) -> str:
+    return f"{round(value, 2 if abs(value) < 2 else 1) + 0.0:g}" if isinstance(value, float) else str(value)

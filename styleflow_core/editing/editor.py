@@ -1,0 +1,115 @@
+"""One edit after another, each checked, with the earlier ones held in place."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from torch import Tensor
+
+from styleflow_core.domain.attributes import Reading
+from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.layer_map import LayerMap, Subset
+from styleflow_core.editing.changes import Change, Edit
+from styleflow_core.editing.correction import Attempt, Measure, land
+from styleflow_core.editing.subsets import Encoding
+from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.flow.attribute_flow import AttributeFlow
+
+CHECKS = 6
+NEAR_ENOUGH = 0.8  # of the asked change
+MODES = ("accurate", "fast")
+
+
+@dataclass(frozen=True)
+class EditOptions:
+    mode: Literal["accurate", "fast"] = "accurate"
+    """`accurate` encodes the picture anew before each edit. `fast` keeps the first encoding throughout."""
+    rows: Sequence[int] | None = None
+    """In place of the layer map's."""
+    checks: int | None = None
+    """How many times to measure and correct. With 1, the first attempt stands."""
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    ws: Tensor
+    readings: Mapping[str, Reading]
+    anchors: Mapping[str, Reading]
+    """Where each attribute is held: its first reading, or the one its own last edit reached."""
+    edits: tuple[Edit, ...] = ()
+    encoding: Encoding | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Editor:
+    domain: Domain
+    flow: AttributeFlow
+    layer_map: LayerMap
+    correct: bool = True
+
+    def apply(self, state: State, change: Change, measure: Measure, options: EditOptions) -> State:
+        attribute = self.domain.attribute(change.name)
+        name = attribute.name
+        if name not in self.flow.attributes:
+            raise StyleFlowError(
+                f"This model cannot edit {name}. It edits {', '.join(self.flow.attributes)}."
+            )
+        if options.mode not in MODES:
+            raise unknown("mode", options.mode, MODES)
+        before = state.readings[name]
+        goal = change.goal(self.domain, before)
+        goals = {name: goal}
+        if attribute.distance(before, goal) > attribute.tolerance:
+            goals = self.with_implied(goals, state.readings)
+        encoding = state.encoding if options.mode == "fast" else None
+        start = Attempt(encoding or self.encode(state.ws, state.readings), state.readings)
+        subsets = self.subsets(len(state.ws), options.rows)
+        checks = options.checks or (CHECKS if self.correct else 1)
+        holds = {key: state.anchors[key] for key in self.flow.attributes if checks > 1 and key not in goals}
+        small_step = change.relative and goal != list(before)  # asked for in so many words, however small
+        result = land(start, goals, holds, subsets, measure, checks, insist=small_step)
+        asked, left = attribute.distance(before, goal), attribute.distance(result.readings[name], goal)
+        delivered = 1 - left / asked if asked > 1e-6 else 1.0
+        edit = Edit(
+            change=change.model_copy(update={"name": name}),
+            before=attribute.value(before),  # type: ignore[arg-type]
+            asked=attribute.value(goal),  # type: ignore[arg-type]
+            reached=attribute.value(result.readings[name]),  # type: ignore[arg-type]
+            delivered=delivered,
+            on_target=left <= 2 * attribute.tolerance
+            or (delivered >= NEAR_ENOUGH and left <= 4 * attribute.tolerance),
+        )
+        anchors = {**state.anchors, **{key: result.readings[key] for key in goals}}
+        return replace(
+            state,
+            ws=result.encoding.ws,
+            readings=result.readings,
+            anchors=anchors,
+            edits=(*state.edits, edit),
+            encoding=result.encoding,
+        )
+
+    def encode(self, ws: Tensor, readings: Mapping[str, Reading]) -> Encoding:
+        condition = self.flow.condition(
+            {name: ws.new_tensor([readings[name]]) for name in self.flow.attributes}
+        )
+        return Encoding.of(self.flow, ws, condition)
+
+    def subsets(self, row_count: int, rows: Sequence[int] | None) -> dict[str, Subset]:
+        if rows is not None and not (rows and all(0 <= row < row_count for row in rows)):
+            raise StyleFlowError(f"This generator has rows 0 to {row_count - 1}. Choose among those.")
+        everything = Subset(rows=tuple(range(row_count) if rows is None else rows))
+        measured = self.layer_map.subsets if rows is None else {}
+        return {name: measured.get(name, everything) for name in self.flow.attributes}
+
+    def with_implied(
+        self, goals: Mapping[str, Reading], readings: Mapping[str, Reading]
+    ) -> dict[str, Reading]:
+        implied = {
+            name: self.flow.attributes[name].target(value, readings[name])
+            for rule in self.domain.implications
+            if rule.when in goals and rule.above < goals[rule.when][0] < rule.below
+            for name, value in rule.then.items()
+            if name in self.flow.attributes
+        }
+        return implied | dict(goals)

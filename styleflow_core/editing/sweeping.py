@@ -1,0 +1,73 @@
+"""A smooth path through several values of one attribute.
+
+A few knots are landed as edits are. Between them the condition moves in a straight line and the latent
+follows the flow's curve, so frames do not jitter as separately corrected edits would.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from styleflow_core.domain.attributes import Angle, Continuous, Value
+from styleflow_core.editing.changes import Change
+from styleflow_core.editing.correction import Measure
+from styleflow_core.editing.editor import EditOptions, Editor, State
+from styleflow_core.errors import StyleFlowError
+
+SEGMENTS = 4
+WIDEST_TURN = 30  # degrees between two knots
+
+
+@dataclass(frozen=True)
+class SweepPath:
+    editor: Editor
+    start: State
+    knots: Sequence[State]
+    measure: Measure
+
+    @classmethod
+    def through(
+        cls, editor: Editor, start: State, name: str, stops: Sequence[Value], measure: Measure
+    ) -> "SweepPath":
+        if len(stops) < 2:
+            raise StyleFlowError(f"A sweep needs two values or more, as in {name}=FIRST..LAST.")
+        attribute = editor.domain.attribute(name)
+        goals = [attribute.target(stop, start.readings[attribute.name]) for stop in stops]
+        if isinstance(attribute, Angle):  # not wrapped, so that 0..360 is a full turn
+            degrees = [float(stop) for stop in stops]  # type: ignore[arg-type]
+            turn = max(abs(b - a) for a, b in pairwise(degrees))
+            stops = _subdivided(degrees, min(max(round(turn / WIDEST_TURN), 1), 24))
+        elif isinstance(attribute, Continuous):
+            stops = _subdivided([goal[0] for goal in goals], max(SEGMENTS // (len(stops) - 1), 1))
+        start = replace(start, encoding=editor.encode(start.ws, start.readings))
+        knots = [editor.apply(start, Change.of(name, stop), measure, EditOptions("fast")) for stop in stops]
+        return cls(editor, start, knots, measure)
+
+    def at(self, share: float) -> State:
+        """From 0 at the first stop to 1 at the last."""
+        index, beyond = divmod(round(share * (len(self.knots) - 1), 9), 1)
+        first = self.knots[int(index)]
+        if not beyond:
+            return first
+        second = self.knots[int(index) + 1]
+        assert self.start.encoding and first.encoding and second.encoding
+        encoding = self.start.encoding.under(
+            first.encoding.conditions.lerp(second.encoding.conditions, beyond)
+        )
+        readings, name = self.measure(encoding.ws), first.edits[-1].change.name
+        value = self.editor.domain.attribute(name).value(readings[name])
+        edit = first.edits[-1].model_copy(
+            update={
+                "change": Change.of(name, value),
+                "asked": value,
+                "reached": value,
+                "delivered": 1,
+                "on_target": True,
+            }
+        )
+        anchors = {**self.start.anchors, name: readings[name]}
+        return State(encoding.ws, readings, anchors, (*self.start.edits, edit), encoding)
+
+
+def _subdivided(stops: Sequence[float], parts: int) -> list[float]:
+    return [a + (b - a) * part / parts for a, b in pairwise(stops) for part in range(parts)] + [stops[-1]]

@@ -1,0 +1,84 @@
+"""A flow whose conditions are a domain's named attributes, and its file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from styleflow_core.domain.attributes import Attribute
+from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.signature import Signature
+from styleflow_core.errors import StyleFlowError
+from styleflow_core.flow.cnf import ConditionalFlow, FlowSettings
+from styleflow_core.networks.coding import Coding, Readings, coding_for
+from styleflow_core.storage.tensors import load_tensors, save_tensors
+
+KIND = "flow"
+EXAMPLES = 2048
+
+
+def codings_of(attributes: Sequence[Attribute], *, raw: bool) -> dict[str, Coding]:
+    return {a.name: Coding(a.width) if raw else coding_for(a) for a in attributes}
+
+
+class AttributeFlow(nn.Module):
+    examples: Tensor
+    """Conditions from the training set: which combinations occur."""
+    bounds: Tensor
+    """(2, conditions): the lowest and highest conditions that it has seen enough of."""
+
+    def __init__(
+        self, cnf: ConditionalFlow, attributes: Sequence[Attribute], signature: Signature | None, *, raw: bool
+    ) -> None:
+        """A `raw` flow takes readings as they are, like the authors'. Others take them coded."""
+        super().__init__()
+        self.cnf, self.signature, self.raw = cnf, signature, raw
+        self.attributes = {attribute.name: attribute for attribute in attributes}
+        self.codings = codings_of(attributes, raw=raw)
+        self.columns: dict[str, slice] = {}
+        conditions = 0
+        for name, coding in self.codings.items():
+            self.columns[name] = slice(conditions, conditions + coding.width)
+            conditions += coding.width
+        if conditions != cnf.settings.conditions:
+            raise StyleFlowError(
+                f"The flow takes {cnf.settings.conditions} conditions, and {', '.join(self.codings)} "
+                f"make {conditions}. It belongs to another domain."
+            )
+        self.register_buffer("examples", torch.zeros(0, conditions))
+        self.register_buffer("bounds", torch.tensor([[-torch.inf], [torch.inf]]).repeat(1, conditions))
+
+    def condition(self, readings: Readings) -> Tensor:
+        return torch.cat([coding.encode(readings[name]) for name, coding in self.codings.items()], 1)
+
+    def remember(self, conditions: Tensor) -> None:
+        self.examples = conditions[:EXAMPLES].clone()
+        self.bounds = conditions.quantile(torch.tensor([0.001, 0.999]), 0)
+
+    def save(self, path: Path) -> None:
+        tensors = {name: t.half() if ".field." in name else t for name, t in self.state_dict().items()}
+        details = {
+            "settings": self.cnf.settings.model_dump(),
+            "attributes": list(self.attributes),
+            "raw": self.raw,
+            "signature": self.signature and self.signature.model_dump(),
+        }
+        save_tensors(path, KIND, tensors, details)
+
+    @classmethod
+    def load(cls, path: Path, domain: Domain) -> Self:
+        tensors, details = load_tensors(path, KIND)
+        declared = {attribute.name: attribute for attribute in domain.attributes}
+        if strangers := [name for name in details["attributes"] if name not in declared]:
+            raise StyleFlowError(
+                f"{path} edits {', '.join(strangers)}, so it is not a flow for {domain.name}."
+            )
+        with torch.device("meta"):
+            cnf = ConditionalFlow(FlowSettings(**details["settings"]))
+        signature = details["signature"] and Signature(**details["signature"])
+        flow = cls(cnf, [declared[name] for name in details["attributes"]], signature, raw=details["raw"])
+        flow.examples = tensors["examples"]
+        flow.load_state_dict(tensors, assign=True)
+        return flow.eval().requires_grad_(False)

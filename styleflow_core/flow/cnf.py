@@ -1,0 +1,124 @@
+"""The conditional continuous normalizing flow of StyleFlow (Abdal et al. 2021).
+
+Given attributes a, it maps a latent w to Gaussian noise z and back: normalise, integrate dh/dt = f(t, h, a)
+from 0 to the end time, normalise again.
+
+>>> flow = ConditionalFlow(FlowSettings(width=4, conditions=1))
+>>> w, a = torch.randn(3, 4), torch.ones(3, 1)
+>>> torch.allclose(flow.from_noise(flow.to_noise(w, a), a), w, atol=1e-4)
+True
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torchdiffeq import odeint, odeint_adjoint
+
+from styleflow_core.domain.frozen import Frozen
+from styleflow_core.flow.field import Field
+from styleflow_core.flow.normalisation import ConditionalWhitening, MovingNorm
+
+
+class Solver(Frozen):
+    """`steps` equal midpoint steps or, without them, Dormand–Prince at `tolerance`."""
+
+    steps: int | None = None
+    tolerance: float = 1e-5
+
+    def options(self) -> dict[str, Any]:
+        if self.steps:
+            return {"method": "midpoint"}
+        # torchdiffeq keeps time in float64 unless told otherwise, which Apple GPUs lack.
+        options = {"dtype": torch.float32}
+        return {"method": "dopri5", "rtol": self.tolerance, "atol": self.tolerance, "options": options}
+
+
+class FlowSettings(Frozen):
+    width: int
+    conditions: int
+    hidden: tuple[int, ...] = (512, 512, 512)
+    whitened: bool = True
+    """False is the paper's layout: a moving norm where we whiten, and a field that starts at random."""
+    solver: Solver = Solver(steps=4)
+
+
+class ConditionalFlow(nn.Module):
+    condition_mean: Tensor
+    condition_deviation: Tensor
+
+    def __init__(self, settings: FlowSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        width, conditions = settings.width, settings.conditions
+        self.first = ConditionalWhitening(width, conditions) if settings.whitened else MovingNorm(width)
+        self.field = Field(width, settings.hidden, conditions, from_rest=settings.whitened)
+        self.last = MovingNorm(width)
+        self.sqrt_end_time = nn.Parameter(torch.ones(()))
+        self.register_buffer("condition_mean", torch.zeros(conditions))
+        self.register_buffer("condition_deviation", torch.ones(conditions))
+
+    def fit_normalisation(self, w: Tensor, a: Tensor) -> None:
+        if isinstance(self.first, ConditionalWhitening):
+            self.condition_mean, self.condition_deviation = a.mean(0), a.std(0).clamp_min(1e-3)
+            self.first.fit(w, self.standardise(a))
+
+    def standardise(self, a: Tensor) -> Tensor:
+        return (a - self.condition_mean) / self.condition_deviation
+
+    def to_noise(self, w: Tensor, a: Tensor, solver: Solver | None = None) -> Tensor:
+        a = self.standardise(a)
+        return self.last(self._integrate(self.first(w, a), a, 0, 1, solver), a)
+
+    def from_noise(self, z: Tensor, a: Tensor, solver: Solver | None = None) -> Tensor:
+        a = self.standardise(a)
+        return self.first.inverse(self._integrate(self.last.inverse(z, a), a, 1, 0, solver), a)
+
+    def log_likelihood(
+        self, w: Tensor, a: Tensor, *, probes: int | None = 1, tolerance: float = 1e-5
+    ) -> Tensor:
+        """ln p(w | a) in nats. The trace is Hutchinson's estimate, or exact when `probes` is None.
+
+        Gradients come by the adjoint method. In training the paper's moving norms follow the batch.
+        """
+        a = self.standardise(a)
+        start = self.first(w, a)
+        if probes is None:
+            directions = torch.eye(w.shape[1], device=w.device)[:, None].expand(-1, *w.shape)
+        else:
+            directions = (2 * torch.randint(2, (probes, *w.shape), device=w.device) - 1) / math.sqrt(probes)
+        velocity = self._velocity(a)
+
+        def with_trace(t: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+            change, pull_back = torch.func.vjp(lambda h: velocity(t, h), state[0])[:2]
+            return change, (torch.func.vmap(pull_back)(directions)[0] * directions).sum((0, 2))
+
+        path, traces = odeint_adjoint(
+            with_trace,
+            (start, w.new_zeros(len(w))),
+            w.new_tensor([0, 1]),
+            adjoint_params=(*self.field.parameters(), self.sqrt_end_time),
+            **Solver(tolerance=tolerance).options(),
+        )
+        gaussian = -0.5 * (self.last(path[-1], a).square() + math.log(2 * math.pi)).sum(1)
+        total = gaussian + traces[-1] + self.first.log_determinant() + self.last.log_determinant()
+        if self.training and isinstance(self.first, MovingNorm):
+            self.first.follow(w)
+            self.last.follow(path[-1])
+        return total
+
+    def _velocity(self, a: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
+        """The field, with time rescaled to end at 1."""
+
+        def velocity(t: Tensor, h: Tensor) -> Tensor:
+            end_time = self.sqrt_end_time.square()
+            return end_time * self.field(t * end_time, h, a)
+
+        return velocity
+
+    def _integrate(self, h: Tensor, a: Tensor, start: float, end: float, solver: Solver | None) -> Tensor:
+        solver = solver or self.settings.solver
+        times = torch.linspace(start, end, (solver.steps or 1) + 1, device=h.device)
+        return odeint(self._velocity(a), h, times, **solver.options())[-1]

@@ -1,0 +1,53 @@
+"""A photo with one subject projected: all that is needed to show an edited code in that photo."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from styleflow_core.domain.protocols import Subject
+from styleflow_core.networks.preview import Preview
+from styleflow_core.networks.resizing import resize
+from styleflow_core.projection.detail import carry_detail
+from styleflow_core.projection.framing import cut_out, paste_back
+from styleflow_core.projection.photos import Photo
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    photo: Photo
+    subject: Subject
+    ws: Tensor
+    """The unedited subject's code (rows, width)."""
+    preview: Preview
+
+    @cached_property
+    def framed(self) -> Tensor:
+        return cut_out(self.photo, self.subject, self.preview.generator.size).to(self.ws.device)
+
+    def small(self, ws: Tensor) -> Tensor:
+        """The frame with an edited code, at the preview's size."""
+        framed, reconstruction = self._small
+        return (
+            framed
+            if torch.equal(ws, self.ws)
+            else carry_detail(framed, reconstruction, self.preview(ws[None]))[0]
+        )
+
+    def whole(self, ws: Tensor, *, masked: bool = True) -> Photo:
+        """The photo with an edited code. Unless `masked`, the change may fill the subject's whole frame."""
+        if torch.equal(ws, self.ws):
+            return self.photo
+        edited = self.preview.generator.synthesize(ws[None])
+        after, unmoved = carry_detail(self.framed, self._reconstruction, edited)
+        subject = self.subject if masked else replace(self.subject, mask=None)
+        return paste_back(self.photo, subject, self.framed, after, unmoved)
+
+    @cached_property
+    def _small(self) -> tuple[Tensor, Tensor]:
+        return resize(self.framed, self.preview.size), self.preview(self.ws[None])
+
+    @cached_property
+    def _reconstruction(self) -> Tensor:
+        return self.preview.generator.synthesize(self.ws[None])

@@ -1,0 +1,48 @@
+import pytest
+from toy_domain import DOMAIN
+
+import styleflow_core as styleflow
+from styleflow_core.api.fitting import fit
+from styleflow_core.cli.main import main
+from styleflow_core.domain.registry import installed
+from styleflow_core.networks.backbones import build_backbone
+from styleflow_core.projection import perceptual
+from styleflow_core.training.flow import FlowTraining
+from styleflow_core.training.loop import seeded
+
+
+@pytest.fixture(scope="session")
+def toy_folder(tmp_path_factory):
+    """A model of the toy domain, made by `fit`."""
+    folder = tmp_path_factory.mktemp("toy") / "bands"
+    source = styleflow.load(DOMAIN, generator="bands", device="cpu")
+    fit(source, folder, samples=3000, flow_training=FlowTraining(epochs=20), search_pictures=4)
+    return folder
+
+
+@pytest.fixture
+def toy(toy_folder, monkeypatch):
+    """That model, installed as the domain `toy`. Its perceptual network is random, so nothing is downloaded."""
+
+    def untrained(name, size, pretrained, stages):
+        with seeded(0):
+            return build_backbone(name, size, stages=1)
+
+    monkeypatch.setattr(perceptual, "build_backbone", untrained)
+    monkeypatch.setitem(
+        installed().domains, "toy", DOMAIN.model_copy(update={"models": {"bands": toy_folder}})
+    )
+    return styleflow.load("toy", device="cpu")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run a command line in a scratch folder. Gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more):
+        capsys.readouterr()
+        status = main([*line.split(), *map(str, more)])
+        return status, *capsys.readouterr()
+
+    return run
