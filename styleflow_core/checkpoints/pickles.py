@@ -12,7 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 
 # Records make any name harmless. These are refused as well, since the file's owner should know.
-_HOSTILE_MODULES = {"os", "posix", "nt", "subprocess", "sys", "socket", "shutil", "runpy", "importlib", "pty"}
+_HOSTILE_MODULES = {
+    *("os", "posix", "nt", "subprocess", "commands", "pty"),
+    *("sys", "socket", "_socket", "shutil", "runpy", "importlib"),
+}
 _HOSTILE_NAMES = {f"builtins.{name}" for name in ("eval", "exec", "compile", "open", "__import__")}
 _OLD_AND_NEW_SPELLINGS = {"__builtin__.": "builtins.", "numpy._core.": "numpy.core."}
 

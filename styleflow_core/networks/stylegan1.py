@@ -56,7 +56,7 @@ class StyleGAN1(StagedGenerator):
     def _run(self, x: Tensor, ws: Tensor, rows: range) -> Tensor:
         for row in rows:
             x = self.layers[row](channels_last(x, self.settings.working_dtype(row // 2, ws, x)), ws[:, row])
-        return x.float()
+        return x
 
 
 class _Layer(nn.Module):
@@ -81,9 +81,9 @@ class _Layer(nn.Module):
                 x = F.conv2d(x, channels_last(kernel, x.dtype), padding=1)
         noise = self.noise[: x.shape[2], : x.shape[3]].to(x.dtype)
         x = torch.addcmul(x, noise, per_channel(self.noise_strength, x)).add_(per_channel(self.bias, x))
-        x = F.leaky_relu_(x, SLOPE)
+        x = F.leaky_relu_(x, SLOPE).float()  # the statistics would overflow half precision
         x = x - x.mean((2, 3), keepdim=True)
-        variance = x.float().square().mean((2, 3))
+        variance = x.square().mean((2, 3))
         gain, shift = self.style(w).chunk(2, 1)
         return torch.addcmul(
             per_channel(shift, x), x, per_channel((1 + gain) * (variance + EPSILON).rsqrt(), x)

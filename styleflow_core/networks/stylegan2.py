@@ -62,7 +62,7 @@ class StyleGAN2(StagedGenerator):
         """The feature maps, then the RGB sum so far if there is one."""
         x, rgb = self._start(ws), None
         for block in self.blocks[: self.cut + 1]:
-            x, rgb = block(x, rgb, ws, keep_features=True)
+            x, rgb = block(x, rgb, ws)
         return x.float() if rgb is None else torch.cat([x.float(), channels_last(rgb, rgb.dtype)], 1)
 
     def finish(self, features: Tensor, ws: Tensor) -> Tensor:
@@ -117,7 +117,7 @@ class _Block(nn.Module):
         return math.ceil(x.shape[2] / math.ceil(x.shape[2] * bytes_per_row / STRIP_BYTES))
 
     def forward(
-        self, x: Tensor, rgb: Tensor | None, ws: Tensor, keep_features: bool
+        self, x: Tensor, rgb: Tensor | None, ws: Tensor, keep_features: bool = True
     ) -> tuple[Tensor | None, Tensor | None]:
         x = channels_last(x, self.settings.working_dtype(self.index, ws, x))
         row = 2 * self.index

@@ -7,7 +7,7 @@ function to apply to each strip of the features.
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +21,7 @@ from styleflow_core.networks.stylegan_layers import (
     ScaledLinear,
     blur,
     channels_last,
+    differentiating,
     normal,
     normal_parameter,
     per_channel,
@@ -54,9 +55,9 @@ class ModulatedConv(nn.Module):
         before, after = scale * styles, GAIN * (energy + EPSILON).rsqrt()
         if like.dtype == torch.float16:  # keep the sums in range
             peak = styles.abs().amax(1, keepdim=True).clamp_min(EPSILON)
-            before, after = before / peak, after * peak
+            before, after = before / peak, (after * peak).clamp_max(torch.finfo(like.dtype).max)
         before, after, bias = (per_channel(values, like) for values in (before, after, GAIN * self.bias))
-        convolve = self._convolution(like, differentiating=styles.requires_grad)
+        convolve = self._convolution(like)
 
         def apply(x: Tensor, top: int) -> Tensor:
             x = convolve(x * before)
@@ -66,14 +67,15 @@ class ModulatedConv(nn.Module):
 
         return apply
 
-    def _convolution(self, like: Tensor, differentiating: bool) -> Callable[[Tensor], Tensor]:
+    def _convolution(self, like: Tensor) -> Callable[[Tensor], Tensor]:
         if self.up:
             kernel = channels_last(self.weight.transpose(0, 1), like.dtype)
             return lambda x: blur(F.conv_transpose2d(x, kernel, stride=2), TAPS)
-        wanted = differentiating or (torch.is_grad_enabled() and like.requires_grad)
-        if like.is_cpu and not wanted and winograd.pays(self.weight, self.noise.numel()):
-            return winograd.convolution(self.weight.to(like.dtype))
-        return partial(F.conv2d, weight=channels_last(self.weight, like.dtype), padding=1)
+        direct = partial(F.conv2d, weight=channels_last(self.weight, like.dtype), padding=1)
+        if not like.is_cpu or not winograd.pays(self.weight, self.noise.numel()):
+            return direct
+        fast = cache(lambda: winograd.convolution(self.weight))
+        return lambda x: direct(x) if differentiating(x, self.weight) else fast()(x)
 
 
 class ToRGB(nn.Module):

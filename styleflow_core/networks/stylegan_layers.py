@@ -45,9 +45,8 @@ class StyleGANSettings(Frozen):
 
     def working_dtype(self, block: int, ws: Tensor, x: Tensor) -> torch.dtype:
         """Half precision for the largest blocks on CUDA, but not for gradients, which would underflow."""
-        differentiating = torch.is_grad_enabled() and (ws.requires_grad or x.requires_grad)
         large = block > max(self.last_block - HALF_PRECISION_BLOCKS, 2)
-        return torch.float16 if x.is_cuda and large and not differentiating else torch.float32
+        return torch.float16 if x.is_cuda and large and not differentiating(ws, x) else torch.float32
 
 
 class ScaledLinear(nn.Module):
@@ -78,6 +77,10 @@ class MappingNetwork(nn.Module):
         for layer in self.layers:
             x = GAIN * F.leaky_relu(layer(x), SLOPE)
         return x
+
+
+def differentiating(*tensors: Tensor) -> bool:
+    return torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
 
 
 def normal(*shape: int, deviation: float = 1) -> Tensor:
