@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -154,6 +155,11 @@ def write_stylegan3(path):
     write_nvidia_module(path, nvidia_module({}, {"synthesis": nvidia_module({}, {"input": nvidia_module()})}))
 
 
+def write_broken_wheel(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("data/SynthesisNetwork.xml", "")
+
+
 def tensorflow_with(make, name, **options):
     return lambda path: write_tensorflow(path, make(), extra={name: torch.ones(())}, **options)
 
@@ -169,6 +175,7 @@ def tensorflow_with(make, name, **options):
         (tensorflow_with(random_stylegan2, "ToRGB_lod0/weight"), "config b, c or d"),
         (tensorflow_with(random_stylegan1, "lod"), "growing has not finished"),
         (tensorflow_with(random_stylegan2, "other", nonlinearity="relu"), "nonlinearity"),
+        (write_broken_wheel, "MobileStyleGAN"),
         (write_nan, "NaN"),
         (write_incomplete, "damaged"),
         (write_misshapen, "damaged"),
