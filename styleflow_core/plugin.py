@@ -1,4 +1,11 @@
-"""The names that a plugin declares itself with. Importing them does not import torch."""
+"""Everything that a plugin imports from the core. No other module is public to plugins.
+
+The names that declare a domain do not import torch. Those in `_HOMES` do, or are slow for another reason, so
+they load when first asked for: import them inside a function, or in a module that such a function imports.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Continuous, Vector
 from styleflow_core.domain.declaration import Domain, Implication
@@ -7,26 +14,72 @@ from styleflow_core.domain.hooks import hookimpl
 from styleflow_core.domain.protocols import AttributeFunction, Framer, IdentityMetric, Projector, Subject
 from styleflow_core.domain.sources import Download, HubFile, LocalFile, Wheel
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.storage.atomic import atomic_path
+
+if TYPE_CHECKING:
+    from styleflow_core.checkpoints.generators import load_generator, save_generator
+    from styleflow_core.checkpoints.reader import read_checkpoint
+    from styleflow_core.networks.attribute_network import AttributeNetwork
+    from styleflow_core.networks.backbones import build_backbone
+    from styleflow_core.networks.generator import Generator, StagedGenerator
+    from styleflow_core.networks.pictures import to_image, to_tensor
+    from styleflow_core.networks.resizing import resize
+    from styleflow_core.projection.photos import PICTURE_SUFFIXES, open_photo
 
 __all__ = [
+    "PICTURE_SUFFIXES",
     "Angle",
     "Attribute",
     "AttributeFunction",
+    "AttributeNetwork",
     "Binary",
     "Categorical",
     "Continuous",
     "Domain",
     "Download",
     "Framer",
+    "Generator",
     "HubFile",
     "IdentityMetric",
     "Implication",
     "LocalFile",
     "Projector",
+    "StagedGenerator",
     "StyleFlowError",
     "Subject",
     "Vector",
     "Wheel",
+    "atomic_path",
+    "build_backbone",
     "fetch",
     "hookimpl",
+    "load_generator",
+    "open_photo",
+    "read_checkpoint",
+    "resize",
+    "save_generator",
+    "to_image",
+    "to_tensor",
 ]
+
+_HOMES = {
+    "AttributeNetwork": "networks.attribute_network",
+    "Generator": "networks.generator",
+    "PICTURE_SUFFIXES": "projection.photos",
+    "StagedGenerator": "networks.generator",
+    "build_backbone": "networks.backbones",
+    "load_generator": "checkpoints.generators",
+    "open_photo": "projection.photos",
+    "read_checkpoint": "checkpoints.reader",
+    "resize": "networks.resizing",
+    "save_generator": "checkpoints.generators",
+    "to_image": "networks.pictures",
+    "to_tensor": "networks.pictures",
+}
+
+if not TYPE_CHECKING:  # type checkers would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"styleflow_core.{_HOMES[name]}"), name)

@@ -10,7 +10,7 @@ HERE = Path(__file__).parent
 
 
 def _network() -> AttributeFunction:
-    from styleflow_core.networks.attribute_network import AttributeNetwork
+    from styleflow_core.plugin import AttributeNetwork
 
     return AttributeNetwork.load(HERE / "weights" / "attributes.safetensors", ATTRIBUTES)
 

@@ -8,8 +8,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from styleflow_core.networks.pictures import to_image
-from styleflow_core.plugin import StyleFlowError
+from styleflow_core.plugin import StyleFlowError, to_image
 from styleflow_faces.azure_client import FaceClient
 from styleflow_faces.face_api_replies import FIELDS, parse_reply, read_saved_replies, write_labels
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from styleflow_core.checkpoints.reader import read_checkpoint
+from styleflow_core.plugin import read_checkpoint
 
 
 class DPRLighting(nn.Module):

@@ -7,9 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from styleflow_core.plugin import StyleFlowError
-from styleflow_core.projection.photos import PICTURE_SUFFIXES
-from styleflow_core.storage.atomic import atomic_path
+from styleflow_core.plugin import PICTURE_SUFFIXES, StyleFlowError, atomic_path
 
 # Our attribute: the service's field that holds it, and how to read that field.
 FIELDS: dict[str, tuple[str, Callable[[Any], Any]]] = {

@@ -5,7 +5,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from styleflow_core.networks.pictures import to_image
+from styleflow_core.plugin import to_image
 from styleflow_faces import dlib_models
 
 _SIDE = 256  # at which an aligned face is about as large as the 150 pixels that the network reads

@@ -12,10 +12,7 @@ from pathlib import Path
 import typer
 from tqdm import tqdm
 
-from styleflow_core.networks.pictures import to_tensor
-from styleflow_core.plugin import fetch
-from styleflow_core.projection.photos import open_photo
-from styleflow_core.storage.atomic import atomic_path
+from styleflow_core.plugin import atomic_path, fetch, open_photo, to_tensor
 from styleflow_faces.dpr import DPRLighting
 from styleflow_faces.sources import DPR
 
