@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -21,11 +21,17 @@ from styleflow_core.editing.editor import EditOptions, State
 from styleflow_core.editing.sweeping import SweepPath
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.pictures import to_image
+from styleflow_core.networks.preview import Preview
 from styleflow_core.projection.photos import open_photo, save_picture
 from styleflow_core.projection.scene import Scene
 from styleflow_core.storage.inputs import refuse_to_overwrite
 
 Mask = Image.Image | str | PathLike[str]
+
+
+@lru_cache(maxsize=1)  # what an edit last measured is what a live editor shows next; tensors hash by identity
+def _draw_small(source: Scene | Preview, ws: Tensor) -> Tensor:
+    return source.small(ws) if isinstance(source, Scene) else source(ws[None])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,10 +110,7 @@ class Picture:
     @torch.no_grad()
     def image(self, mask: Mask | None = None) -> Image.Image:
         """The full picture; for a photo, its whole frame. With a `mask`, edits show only where that is white."""
-        if self._scene:
-            image = self._scene.whole(self._ws, masked=mask is None).image()
-        else:
-            image = self.render()
+        image = self._scene.whole(self._ws, masked=mask is None).image() if self._scene else self.render()
         if mask is None:
             return image
         weights = open_photo(mask if isinstance(mask, Image.Image) else Path(mask)).srgb().convert("L")
@@ -165,7 +168,7 @@ class Picture:
         return replace(self, _ws=state.ws, _known=state, _unedited=self._unedited or self)
 
     def _small(self, ws: Tensor) -> Tensor:
-        return self._scene.small(ws) if self._scene else self._parts.preview(ws[None])
+        return _draw_small(self._scene or self._parts.preview, ws)
 
     @torch.no_grad()
     def _measure(self, ws: Tensor) -> Mapping[str, Reading]:
