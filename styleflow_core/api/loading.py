@@ -57,7 +57,9 @@ def _source(file: File) -> Source:
 def _around_generator(bare: Parts, own: dict[str, Source | str]) -> tuple[str, Parts]:
     """The first of the domain's models whose layer map suits the generator, or else the generator alone."""
     manifest = bare.manifest
-    for name in bare.domain.models:
+    for name, folder in bare.domain.models.items():
+        if not folder.is_dir():  # declared, and about to be fitted
+            continue
         candidate = find_model(bare.domain, name)[1]
         if candidate.layer_map and bare.suits(LayerMap.read(candidate.layer_map.path)):
             manifest = candidate.model_copy(update=own)

@@ -16,6 +16,8 @@ def find_model(domain: Domain, name: str | None) -> tuple[str, Manifest]:
             )
         name = next(iter(domain.models))
     folder = domain.models.get(name, Path(name))
+    if name in domain.models and not folder.is_dir():
+        raise StyleFlowError(f"Model {name!r} is not there yet. Make it with `styleflow fit -o {folder}`.")
     if not folder.is_dir():
         raise unknown("model", name, [*domain.models, "a folder from `styleflow fit`"])
     manifest = Manifest.of_folder(folder)
