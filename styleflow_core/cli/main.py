@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from styleflow_core.cli import listing, models, paths, pictures, training
+from styleflow_core.cli import listing, models, paths, pictures, plugin, training, ui
 from styleflow_core.errors import StyleFlowError
 
 app = typer.Typer(
@@ -23,12 +23,14 @@ for command in (
     pictures.project,
     paths.sweep,
     paths.transfer,
+    ui.ui,
     training.dataset,
     training.fit,
 ):
     app.command()(command)
 app.add_typer(training.train, name="train")
 app.add_typer(models.app, name="models")
+app.add_typer(plugin.app, name="plugin")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,116 @@
+"""Checks of a model: its files, and the edits that they give."""
+
+from pathlib import Path
+
+import numpy as np
+
+from styleflow_core.api.picture import Picture
+from styleflow_core.domain.attributes import Angle, Attribute, Categorical, Continuous, Reading, Value, Vector
+from styleflow_core.domain.manifest import MANIFEST, Manifest
+from styleflow_core.domain.sources import LocalFile
+from styleflow_core.editing.changes import Change
+from styleflow_core.testing.check import Skip, require
+from styleflow_core.testing.specimen import SEEDS, Specimen
+
+PROGRESS = 0.2  # of the way to a distant target
+MOVED_PICTURES = 2  # of the first four
+
+
+def files_are_shipped(folder: Path) -> None:
+    for source in Manifest.read(folder / MANIFEST).sources:
+        if isinstance(source, LocalFile):
+            require(
+                not source.path.is_absolute(),
+                f"{MANIFEST} names {source.path}, which other machines lack. "
+                "Copy the file into the package, and give its path from the model's folder.",
+            )
+            require(
+                (folder / source.path).exists(), f"{MANIFEST} names {source.path}, which is not in {folder}."
+            )
+
+
+def files_belong_together(specimen: Specimen) -> None:
+    parts = specimen.model.parts
+    # Each part compares itself with the generator as it loads.
+    _ = parts.preview, parts.encoder, parts.manifest.flow and parts.flow
+    for name in [*parts.layer_map.subsets, *parts.manifest.presets]:
+        require(
+            specimen.domain.attribute(name).name == name, f"The model's files must not use the alias {name}."
+        )
+    for name, subset in parts.layer_map.subsets.items():
+        require(
+            max(subset.rows) < parts.generator.rows,
+            f"The layer map gives {name} row {max(subset.rows)}, and the last is {parts.generator.rows - 1}.",
+        )
+
+
+def no_change_changes_nothing(specimen: Specimen) -> None:
+    picture = specimen.model.from_seed(0)
+    for attribute in _editable(specimen):
+        if isinstance(attribute, Categorical):  # naming the present choice asks for more certainty
+            continue
+        if isinstance(attribute, Vector):
+            change = Change.of(attribute.name, picture.attributes[attribute.name])
+        else:
+            change = Change.of(attribute.name, 0, relative=True)
+        require(
+            np.allclose(picture.edit(change).latent, picture.latent, atol=1e-4)
+            or _just_outside(attribute, picture),
+            f"{change} changes seed 0, which reads {picture.attributes[attribute.name]}. Is that in its range?",
+        )
+
+
+def _just_outside(attribute: Attribute, picture: Picture) -> bool:
+    """A relative edit ends inside the range, so from just outside it even a zero step is a small change."""
+    now = picture._state.readings[attribute.name]
+    return (
+        isinstance(attribute, Continuous)
+        and 0 < attribute.distance(now, attribute.shifted(0, now)) <= attribute.tolerance
+    )
+
+
+def edits_move_towards_targets(specimen: Specimen) -> None:
+    pictures = [specimen.model.from_seed(seed) for seed in SEEDS[:4]]
+    stuck = [attribute.name for attribute in _editable(specimen) if not _moves(attribute, pictures)]
+    require(
+        not stuck,
+        f"Edits of {', '.join(stuck)} do not move towards their targets. Check that the generator varies "
+        "them over their declared range and that the layer map gives the right rows, or fit the model again.",
+    )
+
+
+def _moves(attribute: Attribute, pictures: list[Picture]) -> bool:
+    moved = 0
+    for picture in pictures:
+        target = _distant_value(attribute, picture._state.readings[attribute.name])
+        moved += picture.edit(Change.of(attribute.name, target)).edits[-1].delivered >= PROGRESS
+        if moved == MOVED_PICTURES:
+            return True
+    return False
+
+
+def _distant_value(attribute: Attribute, now: Reading) -> Value:
+    """Chosen from the declaration alone, so that a flow which has seen no variety cannot pass."""
+    candidates: list[Value] = []
+    match attribute:
+        case Angle():
+            candidates = [now[0] + 45]
+        case Categorical():
+            candidates = [choice for choice in attribute.choices if choice != attribute.value(now)][:1]
+        case Vector():
+            candidates = list(attribute.presets)
+        case Continuous():
+            margin = 0 if attribute.saturates else (attribute.high - attribute.low) / 4
+            candidates = [attribute.low + margin, attribute.high - margin]
+    return max(candidates, key=lambda value: attribute.distance(now, attribute.target(value, now)))
+
+
+def _editable(specimen: Specimen) -> list[Attribute]:
+    if specimen.model.parts.manifest.flow is None:
+        is_default = specimen.model.name == next(iter(specimen.domain.models), None)
+        require(not is_default, "The default model has no flow, so it cannot edit. Run `styleflow fit`.")
+        raise Skip("the model has no flow")
+    return list(specimen.model.parts.flow.attributes.values())
+
+
+CHECKS = (files_belong_together, no_change_changes_nothing, edits_move_towards_targets)
