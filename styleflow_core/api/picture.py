@@ -62,6 +62,11 @@ class Picture:
         """What was asked and what was reached, oldest first."""
         return self._known.edits if self._known else ()
 
+    @property
+    def frame(self) -> list[list[float]] | None:
+        """For a photo, where `preview()` lies in `image()`: `Subject.corners`, as shares of width and height."""
+        return (self._scene.subject.corners / self._scene.photo.size).tolist() if self._scene else None
+
     def edit(
         self,
         *changes: str | Change,

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from styleflow_core.checkpoints.archives import Archive
 from styleflow_core.domain.documents import Document
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.domain.signature import Signature
@@ -62,6 +63,7 @@ def read_saved_latent(path: Path) -> SavedLatent | None:
     if not zipfile.is_zipfile(path):
         return None
     try:
+        Archive(path).close()  # refuses a file that would unpack out of all proportion
         with np.load(path, allow_pickle=False) as arrays:
             if RECORD not in arrays:
                 return None
