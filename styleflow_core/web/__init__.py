@@ -1,0 +1,1 @@
+"""The editor in the browser: a thin shell over the Python interface."""
