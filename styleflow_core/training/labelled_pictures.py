@@ -1,12 +1,15 @@
 """Pictures with a table of labels: a folder or a zip file that holds `labels.csv`."""
 
 import csv
-import io
 import math
+import sys
+import unicodedata
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import torch
@@ -14,10 +17,12 @@ from PIL import Image
 from torch import Tensor
 from tqdm import tqdm
 
-from styleflow_core.domain.attributes import Attribute, Continuous, Vector
+from styleflow_core.domain.attributes import Attribute
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.projection.photos import open_photo
+from styleflow_core.projection.photos import PICTURE_SUFFIXES, open_photo
+from styleflow_core.training.label_table import LabelTable, read_label_table
 
+TABLE = "labels.csv"
 HELD_OUT_EVERY = 10
 
 
@@ -50,64 +55,110 @@ def read_labelled_pictures(
 ) -> LabelledPictures:
     """`labels.csv` has a `file` column and one for each attribute, with values as `--set` takes them.
 
-    An empty cell is a missing label. Pictures lie beside the table or in `images/`.
+    Pictures lie beside the table or in `images/`. Missing labels are allowed, and named on standard error.
     """
-    root = zipfile.Path(path) if zipfile.is_zipfile(path) else path
-    if not (root / "labels.csv").is_file():
-        raise StyleFlowError(
-            f"{path} holds no labels.csv. Give a folder or zip file with pictures and that table."
-        )
-    rows = list(_rows((root / "labels.csv").read_bytes()))
-    if not rows:
-        raise StyleFlowError(f"labels.csv in {path} has no rows under a header with a 'file' column.")
-    labelled = [attribute for attribute in attributes if any(row.get(attribute.name) for _, row in rows)]
-    if not labelled:
-        raise StyleFlowError(f"labels.csv has none of the columns {', '.join(a.name for a in attributes)}.")
-    labels = {
-        a.name: torch.tensor([_label(a, row.get(a.name), line) for line, row in rows]) for a in labelled
-    }
-    pixels = torch.empty(len(rows), 3, *size, dtype=torch.uint8)
-    for index, (line, row) in enumerate(tqdm(rows, "reading pictures", delay=2)):
-        name = row.get("file", "").replace("\\", "/")
-        found = [file for file in (root / name, root / "images" / name) if file.is_file()]
+    with _files_beside_table(path) as files:
         try:
-            if not found:
-                raise StyleFlowError(f"There is no such picture in {path}.")
-            picture = open_photo(found[0].read_bytes()).srgb().resize(size[::-1], Image.Resampling.LANCZOS)
-        except StyleFlowError as error:
-            raise StyleFlowError(f"labels.csv, line {line}, {name!r}: {error}") from None
-        pixels[index] = torch.from_numpy(np.array(picture)).permute(2, 0, 1)
-    return LabelledPictures(pixels, labels)
+            table = read_label_table(files[TABLE](), attributes)
+            pictures = _pictures_of(table, list(files))
+        except (StyleFlowError, csv.Error) as error:
+            problem = (
+                error if isinstance(error, StyleFlowError) else f"cannot be read ({error}). Check its quotes."
+            )
+            raise StyleFlowError(f"{TABLE} in {path} {problem}") from None
+        for gap in _gaps(table, attributes, set(files) - set(pictures)):
+            print(f"warning: {TABLE} has {gap}.", file=sys.stderr)
+        pixels = torch.empty(len(pictures), 3, *size, dtype=torch.uint8)
+        for index, name in enumerate(tqdm(pictures, "reading pictures", delay=2)):
+            try:
+                picture = open_photo(files[name]()).srgb().resize(size[::-1], Image.Resampling.LANCZOS)
+            except StyleFlowError as error:
+                raise StyleFlowError(f"{name} in {path}: {error}") from None
+            pixels[index] = torch.from_numpy(np.array(picture)).permute(2, 0, 1)
+    return LabelledPictures(pixels, {name: torch.tensor(column) for name, column in table.labels.items()})
 
 
-def _rows(content: bytes) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row with its line number. The header is the first line with a `file` cell."""
+@contextmanager
+def _files_beside_table(path: Path) -> Iterator[dict[str, Callable[[], bytes]]]:
+    """A reader for each file, by its path from the table's folder."""
+    if not path.exists():
+        raise StyleFlowError(f"{path} does not exist. Check the path.")
+    if path.is_dir():
+        found = [
+            file for pattern in ("**/*", "*/*") for file in path.glob(pattern)
+        ]  # `**` skips linked folders
+        yield _from_table_folder(
+            path, {f.relative_to(path).as_posix(): f.read_bytes for f in found if f.is_file()}
+        )
+        return
     try:
-        lines = io.StringIO(content.decode("utf-8-sig"), newline="").readlines()
-    except UnicodeDecodeError:
-        raise StyleFlowError("labels.csv is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    for start, line in enumerate(lines):
-        for delimiter in ",;\t":
-            header = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            if "file" in header and len(header) > 1:
-                reader = csv.reader(lines[start + 1 :], delimiter=delimiter)
-                for cells in reader:
-                    number = start + 1 + reader.line_num
-                    if any(cell.strip() for cell in cells[len(header) :]):
-                        raise StyleFlowError(f"labels.csv, line {number}, has more cells than the header.")
-                    if any(cell.strip() for cell in cells):
-                        yield number, dict(zip(header, map(str.strip, cells), strict=False))
-                return
+        with zipfile.ZipFile(path) as archive:
+            members = {name.replace("\\", "/"): partial(archive.read, name) for name in archive.namelist()}
+            yield _from_table_folder(path, members)
+    except zipfile.BadZipFile:
+        raise StyleFlowError(
+            f"{path} is no folder and no sound zip file. Give one that holds the pictures and {TABLE}."
+        ) from None
 
 
-def _label(attribute: Attribute, cell: str | None, line: int) -> list[float]:
-    if not cell:
-        return [math.nan] * attribute.width
-    if not isinstance(attribute, Vector) and cell.count(",") == 1 and len(cell.partition(",")[2]) != 3:
-        cell = cell.replace(",", ".")  # a decimal comma; 1,234 could also be a thousand, and is refused
-    if type(attribute) is Continuous:  # real subjects can lie outside the range that edits may ask for
-        attribute = attribute.model_copy(update={"low": -math.inf, "high": math.inf})
-    try:
-        return list(attribute.target(cell, [0.0] * attribute.width))
-    except StyleFlowError as error:
-        raise StyleFlowError(f"labels.csv, line {line}: {error}") from None
+def _from_table_folder(
+    path: Path, files: Mapping[str, Callable[[], bytes]]
+) -> dict[str, Callable[[], bytes]]:
+    """Zipping a folder puts its name before every path, so the table need not be at the top."""
+    tables = sorted(name for name in files if PurePosixPath(name).name.lower() == TABLE)
+    tables = [name for name in tables if "/" not in name] or tables
+    if not tables:
+        raise StyleFlowError(
+            f"{path} holds no {TABLE}. Give a folder or zip file with pictures and that table."
+        )
+    if len(tables) > 1:
+        raise StyleFlowError(f"{path} holds several tables ({_some(tables)}). Give the folder of one.")
+    top = tables[0][: -len(TABLE)]
+    beside = {name.removeprefix(top): read for name, read in files.items() if name.startswith(top)}
+    return beside | {TABLE: files[tables[0]]}
+
+
+def _pictures_of(table: LabelTable, names: Sequence[str]) -> list[str]:
+    """Each row's file. A table that was made on Windows or macOS can differ in case, accents and slashes."""
+    exact, alike = set(names), dict[str, list[str]]()
+    for name in names:
+        alike.setdefault(_folded(name), []).append(name)
+    lines: dict[str, int] = {}
+    missing = []
+    for line, cell in table.files.items():
+        written = PurePosixPath(cell.replace("\\", "/"))
+        places = [str(written), f"images/{written}"]
+        found = [place for place in places if place in exact][:1]
+        found = found or [name for place in places for name in alike.get(_folded(place), ())]
+        if len(found) != 1:
+            missing.append(f"{cell!r} on line {line}")
+        elif (first := lines.setdefault(found[0], line)) != line:
+            raise StyleFlowError(
+                f"names {cell!r} on lines {first} and {line}. Keep one row for each picture."
+            )
+    if missing:
+        raise StyleFlowError(
+            f"names pictures that are not there: {_some(missing)}. "
+            "Put them beside it or in images/, or remove their rows."
+        )
+    return list(lines)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _gaps(table: LabelTable, attributes: Sequence[Attribute], unused_files: set[str]) -> Iterator[str]:
+    if absent := [attribute.name for attribute in attributes if attribute.name not in table.labels]:
+        yield f"no labels for {', '.join(absent)}"
+    for name, column in table.labels.items():
+        rows = zip(table.files.items(), column, strict=True)
+        if empty := [f"{file} (line {line})" for (line, file), reading in rows if math.isnan(reading[0])]:
+            yield f"no {name} for {_some(empty)}"
+    visible = [file for file in map(PurePosixPath, sorted(unused_files)) if not file.name.startswith(".")]
+    if unlisted := [str(file) for file in visible if file.suffix.lower() in PICTURE_SUFFIXES]:
+        yield f"no row for {_some(unlisted)}"
+
+
+def _some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
