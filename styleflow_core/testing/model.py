@@ -1,5 +1,6 @@
 """Checks of a model: its files, and the edits that they give."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -91,7 +92,7 @@ def _moves(attribute: Attribute, pictures: list[Picture]) -> bool:
 
 def _distant_value(attribute: Attribute, now: Reading) -> Value:
     """Chosen from the declaration alone, so that a flow which has seen no variety cannot pass."""
-    candidates: list[Value] = []
+    candidates: Sequence[Value] = ()
     match attribute:
         case Angle():
             candidates = [now[0] + 45]
