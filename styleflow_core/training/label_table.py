@@ -72,7 +72,9 @@ def _header(lines: list[str], meanings: dict[str, str]) -> tuple[int, str, list[
             if FILE in named and len(named) > 1:
                 return number, delimiter, [cell.strip() for cell in cells]
     names = ", ".join(dict.fromkeys(name for name in meanings.values() if name != FILE))
-    raise StyleFlowError(f"has no header. Head one column {FILE!r}, and others with any of {names}.")
+    raise StyleFlowError(
+        f"has no header with both {FILE!r} and an attribute. Name its columns {FILE}, {names}."
+    )
 
 
 def _heading(cell: str) -> str:
