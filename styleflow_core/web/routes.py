@@ -1,6 +1,6 @@
 """The requests that the page makes. Each hands one job to the worker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from pydantic import Field
 
+from styleflow_core.api.picture import Picture
 from styleflow_core.api.sweeps import Axis, save_sweep
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import unknown
@@ -34,6 +35,16 @@ class SweepOrder(Recipe):
     name: str
     stops: tuple[ChangeText, ...] = Field(max_length=16)
     frames: int = Field(ge=2, le=120)
+
+
+@dataclass(frozen=True)
+class ReportingAxis(Axis):
+    progress: Progress
+
+    def pictures(self, start: Picture) -> Iterator[tuple[Picture, str]]:
+        for index, frame in enumerate(super().pictures(start)):
+            self.progress(index / self.frames)
+            yield frame
 
 
 @dataclass(frozen=True)
@@ -88,7 +99,7 @@ async def cancel_job(lane: InLane) -> None:
 
 @router.get("/domains/{domain}")
 async def model(studio: InStudio, lane: InLane) -> dict[str, Any]:
-    return await lane.run(lambda _: model_view(studio.model))
+    return await lane.run(lambda _: model_view(studio.model) | {"key_prefix": studio.key_prefix})
 
 
 @router.post("/domains/{domain}/describe")
@@ -132,10 +143,11 @@ async def export_latent(recipe: Recipe, studio: InStudio, lane: InLane) -> Respo
 async def export_sweep(
     suffix: Literal["png", "gif", "mp4"], order: SweepOrder, studio: InStudio, lane: InLane
 ) -> Response:
-    axis = Axis(order.name, order.stops, order.frames)
-    return await lane.download(
-        f".{suffix}", lambda path, progress: save_sweep(studio.picture(order, progress), axis, None, path)
-    )
+    def write(path: Path, progress: Progress) -> None:
+        axis = ReportingAxis(order.name, order.stops, order.frames, progress)
+        save_sweep(studio.picture(order, progress), axis, None, path)
+
+    return await lane.download(f".{suffix}", write)
 
 
 @router.post("/domains/{domain}/work" + saved_work.SUFFIX)

@@ -1,7 +1,7 @@
 """One served model, and the pictures that recipes name. Only the worker thread uses it."""
 
 import hashlib
-import uuid
+import secrets
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import accumulate
@@ -26,6 +26,7 @@ class Studio:
     def __init__(self, domain: str, options: Mapping[str, str], folder: Path) -> None:
         """`options` are keywords of `load`. Uploads are kept in `folder`."""
         self.domain, self.options, self._folder = domain, options, folder
+        self.key_prefix = secrets.token_hex(4)  # by which a tab knows the uploads of an earlier run
         # A photo stays in memory while any of its pictures does, so they leave together: each upload has a
         # shelf of its own, and all generated pictures share one.
         self._shelves: LRUCache[str, Shelf] = LRUCache(KEPT_SHELVES)
@@ -52,7 +53,7 @@ class Studio:
 
     def keep(self, picture: Picture) -> str:
         """The key for a `FileOrigin` that starts from this picture."""
-        key = uuid.uuid4().hex
+        key = self.key_prefix + secrets.token_hex(12)
         picture.save_latent(self._path(key))
         return key
 

@@ -9,6 +9,7 @@ const KEY_PAUSE_MS = 400; // presses that come closer than this make one edit
 export class NumberGesture {
   #value;
   #moved = false;
+  #typing = false;
   #timer;
 
   /** `handle` is the slider or dial, and `place` puts it at a value. */
@@ -17,7 +18,10 @@ export class NumberGesture {
     const ends = attribute.kind === "angle" ? {} : { min: scale.low, max: scale.high };
     const box = element("input", { type: "number", step: "any", ariaLabel: `${attribute.name} value`, ...ends });
     Object.assign(this, { scale, box, place, drag, commit });
+    box.oninput = () => (this.#typing = true);
+    box.onblur = () => (this.#typing = false);
     box.onchange = () => {
+      this.#typing = false;
       if (box.value && box.reportValidity()) commit(box.valueAsNumber);
     };
     handle.onkeydown = (event) => {
@@ -30,9 +34,9 @@ export class NumberGesture {
     handle.onblur = handle.onpointerup = handle.onpointercancel = () => this.release();
   }
 
-  /** The result of an earlier edit must not pull the handle from under the pointer. */
+  /** The result of an earlier edit must not pull the handle from under the pointer, or replace what is typed. */
   show(value) {
-    if (!this.#moved) this.#put(value);
+    if (!this.#moved && !this.#typing) this.#put(value);
   }
 
   move(value) {

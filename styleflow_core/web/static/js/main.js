@@ -41,6 +41,7 @@ async function start() {
   const [latest] = editor.tab.histories;
   if (latest) editor.open(latest);
   else opening.show();
+  for (const { title } of editor.tab.lost) problems.push(`The editor was restarted, so ${title} is no longer open.`);
   if (problems.length) tell(problems.join(" "));
 }
 

@@ -46,7 +46,7 @@ export function setUpOpening(editor) {
 
   byId("quality").append(...options(server.qualities));
   byId("quality").value = "balanced";
-  byId("index-title").textContent = `Which ${server.subject} or code`;
+  byId("index-title").textContent = `Which ${server.subject}`;
   byId("earlier-seeds").onclick = () => turnGallery(-1);
   byId("later-seeds").onclick = () => turnGallery(1);
   onSubmit(byId("seed-form"), () => open(ofSeed(byId("seed").valueAsNumber)));

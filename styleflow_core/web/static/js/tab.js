@@ -7,7 +7,9 @@ export class Tab {
 
   constructor(server) {
     this.#key = `styleflow 1 ${server.domain} ${server.model}`;
-    this.histories = JSON.parse(sessionStorage.getItem(this.#key) ?? "[]").map((saved) => new History(saved));
+    const stored = JSON.parse(sessionStorage.getItem(this.#key) ?? "[]").map((saved) => new History(saved));
+    this.lost = stored.filter(({ origin }) => origin.key && !origin.key.startsWith(server.key_prefix));
+    this.histories = stored.filter((history) => !this.lost.includes(history));
   }
 
   remember(history) {
