@@ -85,7 +85,6 @@ export class Editor {
   }
 
   #drag(dragged) {
-    if (!this.history) return;
     const show = async () => {
       await this.#stage.showPreview(await this.server.ask("preview", { ...this.history.recipe(), dragged }, LANE));
     };

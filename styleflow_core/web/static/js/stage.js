@@ -3,6 +3,7 @@
 import { byId } from "./dom.js";
 
 const MARGIN = 0.12; // of the subject's frame, when the view closes in on it
+const FEATHER = 0.12;
 
 export class Stage {
   #canvas = byId("canvas");
@@ -33,7 +34,8 @@ export class Stage {
   }
 
   async showPreview(blob) {
-    this.#replace({ preview: await createImageBitmap(blob) });
+    const preview = await createImageBitmap(blob);
+    this.#replace({ preview: this.#frame ? feathered(preview) : preview });
   }
 
   async showFull(blob) {
@@ -83,6 +85,22 @@ export class Stage {
 }
 
 const isPressed = (button) => button.ariaPressed === "true";
+
+/** A preview is not blended into its photo as the full picture is. Fading its edges hides the seam. */
+function feathered(bitmap) {
+  const { width, height } = bitmap;
+  const context = new OffscreenCanvas(width, height).getContext("2d");
+  context.drawImage(bitmap, 0, 0);
+  bitmap.close();
+  context.globalCompositeOperation = "destination-in";
+  for (const end of [[width, 0], [0, height]]) {
+    const fade = context.createLinearGradient(0, 0, ...end);
+    for (const [at, alpha] of [[0, 0], [FEATHER, 1], [1 - FEATHER, 1], [1, 0]]) fade.addColorStop(at, `rgb(0 0 0 / ${alpha})`);
+    context.fillStyle = fade;
+    context.fillRect(0, 0, width, height);
+  }
+  return context.canvas.transferToImageBitmap();
+}
 
 function span(corners, axis, margin, limit) {
   const places = corners.map((corner) => corner[axis]);
