@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from styleflow_core.networks.pictures import to_image, to_tensor
     from styleflow_core.networks.resizing import resize
     from styleflow_core.projection.photos import PICTURE_SUFFIXES, open_photo
+    from styleflow_core.storage.tensors import load_tensors, save_tensors
+    from styleflow_core.training.attributes import score
+    from styleflow_core.training.labelled_pictures import read_labelled_pictures
+    from styleflow_core.training.loop import Schedule, batch_at, optimise
 
 __all__ = [
     "PICTURE_SUFFIXES",
@@ -44,20 +48,27 @@ __all__ = [
     "Implication",
     "LocalFile",
     "Projector",
+    "Schedule",
     "StagedGenerator",
     "StyleFlowError",
     "Subject",
     "Vector",
     "Wheel",
     "atomic_path",
+    "batch_at",
     "build_backbone",
     "fetch",
     "hookimpl",
     "load_generator",
+    "load_tensors",
     "open_photo",
+    "optimise",
     "read_checkpoint",
+    "read_labelled_pictures",
     "resize",
     "save_generator",
+    "save_tensors",
+    "score",
     "to_image",
     "to_tensor",
 ]
@@ -75,6 +86,13 @@ _HOMES = {
     "save_generator": "checkpoints.generators",
     "to_image": "networks.pictures",
     "to_tensor": "networks.pictures",
+    "Schedule": "training.loop",
+    "batch_at": "training.loop",
+    "optimise": "training.loop",
+    "read_labelled_pictures": "training.labelled_pictures",
+    "score": "training.attributes",
+    "load_tensors": "storage.tensors",
+    "save_tensors": "storage.tensors",
 }
 
 if not TYPE_CHECKING:  # type checkers would take any misspelt name for one of these

@@ -10,7 +10,6 @@ from styleflow_core.api.model import Model
 from styleflow_core.api.parts import authors_attributes
 from styleflow_core.checkpoints.authors import read_training_arrays
 from styleflow_core.domain.declaration import Domain
-from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.manifest import MANIFEST, Manifest
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
@@ -25,11 +24,17 @@ from styleflow_core.training.dataset import (
     write_dataset,
 )
 from styleflow_core.training.flow import FlowTraining, train_flow
-from styleflow_core.training.layer_search import search_subsets
+from styleflow_core.training.layer_search import LayerSearch
+from styleflow_core.training.matte import train_matte
 from styleflow_core.training.preview import preview_psnr, train_preview
+
+PREVIEW = "preview.safetensors"
+PREVIEW_STEPS = 3000
+PREVIEW_PAYS_FROM = 2000  # samples
 
 
 def make_dataset(model: Model, folder: Path, samples: int, truncation: float) -> None:
+    """Pictures are labelled from the preview. For a large set, a model without one has it fitted first."""
     parts = model.parts
     description = DatasetDescription(
         domain=model.domain.name,
@@ -38,7 +43,13 @@ def make_dataset(model: Model, folder: Path, samples: int, truncation: float) ->
         samples=samples,
         signature=parts.signature,
     )
-    write_dataset(folder, description, parts.generator, lambda ws: model.reader(parts.preview(ws)))
+    preview = parts.preview
+    if preview.needs_head and samples >= PREVIEW_PAYS_FROM:
+        if not (folder / PREVIEW).exists():
+            fit_preview(model, folder / PREVIEW, PREVIEW_STEPS)
+        preview = Preview.load(folder / PREVIEW, parts.generator)
+    write_dataset(folder, description, parts.generator, lambda ws: model.reader(preview(ws)))
+    workers.wait_for_all()
 
 
 def fit_flow(domain: Domain, data: Path, output: Path, training: FlowTraining, device: torch.device) -> float:
@@ -57,17 +68,17 @@ def fit_flow(domain: Domain, data: Path, output: Path, training: FlowTraining, d
 
 def fit_preview(model: Model, output: Path, steps: int) -> float:
     """Gives the preview's PSNR against the full picture."""
-    if not isinstance(model.parts.generator, StagedGenerator):
-        raise StyleFlowError("Only a StagedGenerator can have a preview. Others work without one.")
-    return preview_psnr(train_preview(model.parts.generator, output, steps))
+    return preview_psnr(train_preview(_staged(model), output, steps))
+
+
+def fit_matte(model: Model, output: Path, pictures: int) -> None:
+    train_matte(_staged(model), model.parts.preview, output, pictures)
 
 
 def fit_layer_map(model: Model, output: Path, pictures: int) -> None:
-    parts, subsets = model.parts, {}
-    for name, subset, report in search_subsets(parts.editor, parts.preview, model.reader.one, pictures):
-        _say(f"{name}: {report}")
-        subsets[name] = subset
-    LayerMap(subsets=subsets, signature=parts.signature).write(output)
+    parts = model.parts
+    search = LayerSearch(parts.editor, parts.preview, model.reader.one, pictures)
+    search.run().model_copy(update={"signature": parts.signature}).write(output)
 
 
 def fit(
@@ -76,13 +87,13 @@ def fit(
     *,
     samples: int = 20_000,
     truncation: float = 0.85,
-    preview_steps: int = 3000,
+    preview_steps: int = PREVIEW_STEPS,
     flow_training: FlowTraining | None = None,
     search_pictures: int = 6,
     keep_flow: bool = False,
 ) -> Model:
     """A whole model for `source`'s generator, in `folder`. With `keep_flow`, `source`'s flow serves it."""
-    domain, generator = source.domain, source.parts.generator
+    domain = source.domain
     manifest = Manifest(
         domain=domain.name,
         description=f"fitted to {source.name}",
@@ -107,20 +118,26 @@ def fit(
     if keep_flow:
         source.parts.flow.save(folder / "flow.safetensors")
     model = with_part()
-    # A small generator is its own preview.
-    if isinstance(generator, StagedGenerator) and Preview(generator).size != generator.size and preview_steps:
-        if not (folder / "preview.safetensors").exists():
-            _say(f"preview: {fit_preview(model, folder / 'preview.safetensors', preview_steps):.1f} dB")
-        model = with_part(preview="preview.safetensors")
+    if model.parts.preview.needs_head and preview_steps:
+        if not (folder / PREVIEW).exists():
+            _say(f"preview: {fit_preview(model, folder / PREVIEW, preview_steps):.1f} dB")
+        model = with_part(preview=PREVIEW)
     if not (folder / "flow.safetensors").exists():
         make_dataset(model, folder / "dataset", samples, truncation)
-        workers.wait_for_all()
         training = flow_training or FlowTraining()
         fit_flow(domain, folder / "dataset", folder / "flow.safetensors", training, source.parts.device)
     model = with_part(flow="flow.safetensors")
     if not (folder / "layers.json").exists() and workers.rank() == 0:
         fit_layer_map(model, folder / "layers.json", search_pictures)
     return with_part(layer_map="layers.json")
+
+
+def _staged(model: Model) -> StagedGenerator:
+    if not isinstance(model.parts.generator, StagedGenerator):
+        raise StyleFlowError(
+            "Only a StagedGenerator can have a preview or a matte. Others work without them."
+        )
+    return model.parts.generator
 
 
 def _say(text: str) -> None:

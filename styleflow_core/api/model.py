@@ -57,7 +57,7 @@ class Model:
         record, scene = saved.record, None
         if saved.scene:
             photo, subject, unedited = saved.scene
-            scene = Scene(photo, subject, unedited.to(codes.device), self.parts.preview)
+            scene = Scene(photo, subject, unedited.to(codes.device), self.parts.preview, self.parts.matte)
         picture = self._picture(codes[0], scene, file=Path(path))
         # An attribute that the domain has gained since then is measured now.
         complete = all(attribute.name in record.readings for attribute in self.domain.attributes)
@@ -111,9 +111,8 @@ class Model:
             raise unknown("quality", quality, STEPS)
         opened = _opened(photo)
         chosen, framed = self._frame(opened, subject, aligned)
-        scene = Scene(
-            opened, chosen, self._project(framed, chosen, STEPS[quality], progress)[0], self.parts.preview
-        )
+        ws = self._project(framed, chosen, STEPS[quality], progress)[0]
+        scene = Scene(opened, chosen, ws, self.parts.preview, self.parts.matte)
         return self._picture(scene.ws, scene, file=Path(photo) if isinstance(photo, str | PathLike) else None)
 
     def attributes(

@@ -22,6 +22,7 @@ from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
 from styleflow_core.flow.authors import load_authors_flow
 from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection.latent_prior import LatentPrior
@@ -79,6 +80,11 @@ class Parts:
         return Preview.load(fetch(source), self.generator) if source else Preview(self.generator)
 
     @cached_property
+    def matte(self) -> Matte | None:
+        source = self.manifest.matte
+        return Matte.load(fetch(source), self.signature).to(self.device) if source else None
+
+    @cached_property
     def flow(self) -> AttributeFlow:
         if self.manifest.flow is None:
             raise StyleFlowError(f"This model has no flow yet. {_FIT}.")
@@ -112,7 +118,8 @@ class Parts:
     def suits(self, layer_map: LayerMap) -> bool:
         if layer_map.signature:
             return layer_map.signature.same_or_tuned(self.signature)
-        return all(max(subset.rows) < self.generator.rows for subset in layer_map.subsets.values())
+        subsets = (*layer_map.subsets.values(), *layer_map.falling.values())
+        return all(max(subset.rows) < self.generator.rows for subset in subsets)
 
     @cached_property
     def editor(self) -> Editor:

@@ -7,12 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+from PIL import Image
+
 from styleflow_core.api.batches import fingerprint
 from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.editing.changes import Change
-from styleflow_core.errors import StyleFlowError
+from styleflow_core.projection.formats import enable_heif
 from styleflow_core.projection.photos import open_photo, read_record, save_picture
 
 
@@ -32,9 +34,12 @@ class EditJob:
 
     def is_done(self, photo: Path, output: Path) -> bool:
         """Whether `output` came from this very input, with these settings and this model."""
+        if output.suffix.lower() in (".heic", ".heif"):
+            enable_heif()
         try:
-            return output.exists() and (read_record(output) or {}).get("job") == self._fingerprint(photo)
-        except StyleFlowError:
+            with Image.open(output) as earlier:
+                return (read_record(earlier) or {}).get("job") == self._fingerprint(photo)
+        except OSError:
             return False
 
     def run(self, path: Path, output: Path, progress: Callable[[float], None]) -> tuple[list[Picture], int]:

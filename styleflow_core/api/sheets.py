@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from styleflow_core.projection.photos import save_picture
 from styleflow_core.storage.atomic import atomic_path
 
 ANIMATIONS = (".gif", ".mp4")
@@ -32,6 +33,11 @@ def sheet(rows: Sequence[Sequence[Image.Image]], gap: int = 4) -> Image.Image:
         for x, tile in enumerate(row):
             page.paste(tile, (x * width, y * height))
     return page
+
+
+def save_sheet(rows: Iterable[Iterable[tuple[Image.Image, str]]], path: str | Path, side: int = 256) -> None:
+    """Write rows of pictures, each with its label."""
+    save_picture(sheet([[labelled(image, label, side) for image, label in row] for row in rows]), Path(path))
 
 
 def save_animation(frames: Iterable[Image.Image], path: Path) -> None:

@@ -49,8 +49,6 @@ def save_generator(generator: Generator, path: Path, *, half: bool = False) -> N
 
 def _load_converted(path: Path) -> Generator:
     tensors, details = load_tensors(path, KIND)
-    # Copies no longer depend on the mapped file, and their alignment gives the same sums to the last bit.
-    tensors = {name: tensor.clone() for name, tensor in tensors.items()}
     match details["network"]:
         case "stylegan1":
             return assemble_stylegan1(tensors, **details["settings"])

@@ -25,10 +25,21 @@ def is_mobilestylegan(path: Path) -> bool:
 def load_mobilestylegan(path: Path) -> MobileStyleGAN:
     try:
         with zipfile.ZipFile(path) as archive:
-            tensors = _mapping(_Graph(archive, "MappingNetwork")) | _synthesis(_Graph(archive, "SynthesisNetwork"))
+            tensors = _mapping(_Graph(archive, "MappingNetwork")) | _synthesis(
+                _Graph(archive, "SynthesisNetwork")
+            )
         return MobileStyleGAN(tensors).eval().requires_grad_(False)
-    except (zipfile.BadZipFile, ElementTree.ParseError, LookupError, ValueError, RuntimeError) as error:
-        raise StyleFlowError(f"{path} is a damaged MobileStyleGAN file. Delete it and fetch it again.") from error
+    except (
+        zipfile.BadZipFile,
+        ElementTree.ParseError,
+        LookupError,
+        StopIteration,
+        ValueError,
+        RuntimeError,
+    ) as error:
+        raise StyleFlowError(
+            f"{path} is a damaged MobileStyleGAN file. Delete it and fetch it again."
+        ) from error
 
 
 class _Graph:
@@ -39,7 +50,9 @@ class _Graph:
         root = ElementTree.fromstring(archive.read(members[f"{name}.xml"]))
         data = bytearray(archive.read(members[f"{name}.bin"]))
         self.layers = [layer.attrib for layer in root.iterfind("layers/layer")]
-        self.edges = [(edge.attrib["from-layer"], edge.attrib["to-layer"]) for edge in root.iterfind("edges/edge")]
+        self.edges = [
+            (edge.attrib["from-layer"], edge.attrib["to-layer"]) for edge in root.iterfind("edges/edge")
+        ]
         self.constants: dict[str, Tensor] = {}
         for layer in root.iterfind("layers/layer[@type='Const']"):
             for where in layer.iterfind("data[@element_type='f32']"):
@@ -49,25 +62,33 @@ class _Graph:
                 self.constants[layer.attrib["id"]] = values.view(shape).clone()
 
     def constant_into(self, layer: str) -> Tensor:
-        return [self.constants[source] for source, to in self.edges if to == layer and source in self.constants][0]
+        return next(
+            self.constants[source] for source, to in self.edges if to == layer and source in self.constants
+        )
 
     def after(self, layer: str) -> str:
-        return [to for source, to in self.edges if source == layer][0]
+        return next(to for source, to in self.edges if source == layer)
 
 
 def _mapping(graph: _Graph) -> dict[str, Tensor]:
     weights = [tensor for tensor in graph.constants.values() if tensor.ndim == 2 and tensor.numel() > 1]
     biases = [tensor for tensor in graph.constants.values() if tensor.ndim == 1 and tensor.numel() > 1]
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for i, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
         tensors |= {f"mapping.{i}.weight": weight, f"mapping.{i}.bias": bias}
     return tensors
 
 
 def _synthesis(graph: _Graph) -> dict[str, Tensor]:
-    named = {layer["name"]: graph.constants[layer["id"]] for layer in graph.layers if layer["id"] in graph.constants}
+    named = {
+        layer["name"]: graph.constants[layer["id"]]
+        for layer in graph.layers
+        if layer["id"] in graph.constants
+    }
     convolutions = [layer["id"] for layer in graph.layers if layer["type"] == "Convolution"]
-    first, *separable, image = [(graph.constant_into(c), graph.constant_into(graph.after(c))) for c in convolutions]
+    first, *separable, image = [
+        (graph.constant_into(c), graph.constant_into(graph.after(c))) for c in convolutions
+    ]
     blocks = len(separable) // 2
     tensors = {"constant": named["m.input.input"]}
 
@@ -85,7 +106,9 @@ def _synthesis(graph: _Graph) -> dict[str, Tensor]:
         for j, part in enumerate(("first", "second")):
             name, theirs = f"blocks.{i}.{part}", f"layers.{i}.conv{j + 1}"
             kernel, noise = separable[2 * i + j]
-            order = _by_band(len(kernel)) if part == "second" and i < blocks - 1 else torch.arange(len(kernel))
+            order = (
+                _by_band(len(kernel)) if part == "second" and i < blocks - 1 else torch.arange(len(kernel))
+            )
             add_style(f"{name}.style", f"{theirs}.conv", 9)
             tensors[f"{name}.depthwise"] = named[f"m.{theirs}.conv.weight_dw"][:, 0]
             tensors[f"{name}.pointwise"], tensors[f"{name}.noise"] = kernel[order].flatten(1), noise[0, 0]

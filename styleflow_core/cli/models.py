@@ -28,7 +28,11 @@ def list_models(domain: AnyDomain = None) -> None:
     """Each model, and whether it is ready to use."""
     for declared in _chosen(domain):
         for name in declared.models:
-            manifest = find_model(declared, name)[1]
+            try:
+                manifest = find_model(declared, name)[1]
+            except StyleFlowError as error:
+                print(f"{declared.name} {name} (unusable): {error}")
+                continue
             state = "ready" if all(map(is_cached, manifest.sources)) else "downloads on first use"
             print(f"{declared.name} {name} ({state}): {manifest.description}")
 

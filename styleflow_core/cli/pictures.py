@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -37,6 +37,8 @@ from styleflow_core.errors import StyleFlowError
 from styleflow_core.storage.inputs import refuse_to_overwrite
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from styleflow_core.api.photo_edits import EditJob
     from styleflow_core.api.picture import Picture
 
@@ -56,7 +58,8 @@ def render(
     if domain is not None:
         loaded = load_model(domain, model, device, generator)
         pictures = loaded.from_latents(latent) if latent else [loaded.from_seed(seed or 0, truncation)]
-        count, images = len(pictures), (picture.render() for picture in pictures)
+        count = len(pictures)
+        images: Iterator[Image] = (picture.render() for picture in pictures)
     elif generator is not None:
         from styleflow_core.api.rendering import render_checkpoint
 

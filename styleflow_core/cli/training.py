@@ -90,11 +90,14 @@ def train_attributes(
     jitter: Annotated[float, Option(min=0, help="Random shift and zoom, as a share of the side.")] = 0.04,
     frozen: Annotated[bool, Option("--frozen", help="Train only the head.")] = False,
     pretrained: bool = True,
+    start: Annotated[
+        Path | None, Option(help="An earlier attribute network, to go on from its backbone.")
+    ] = None,
     device: Device = None,
 ) -> None:
     """Train an attribute network, and score it on every tenth picture, held out."""
     declared = installed().get(domain)
-    _check_output(output, ".safetensors", data)
+    _check_output(output, ".safetensors", start)
     try:
         sides = [int(side) for side in size.lower().split("x", 1)]
         weights = {
@@ -110,13 +113,18 @@ def train_attributes(
 
     height, width, chosen = sides[-1], sides[0], choose_device(device)
     enlarged = round(height * enlarge), round(width * enlarge)
-    settings = NetworkSettings(backbone=backbone, picture_size=(height, width), input_size=enlarged)
+    settings = NetworkSettings(
+        backbone=backbone,
+        picture_size=(height, width),
+        input_size=enlarged,
+        mirror=declared.mirror_symmetric and not frozen,
+    )
     training = AttributeTraining(
         epochs=epochs,
         learning_rate=learning_rate,
         jitter=jitter,
-        mirror=declared.mirror_symmetric,
         pretrained=pretrained,
+        start=start,
         frozen=frozen,
         weights=weights,
     )
@@ -140,6 +148,24 @@ def train_preview(
     from styleflow_core.api.fitting import fit_preview
 
     print(f"{output}: {fit_preview(loaded, output, steps):.1f} dB against the full picture")
+
+
+@train.command("matte")
+def train_matte(
+    domain: DomainName,
+    output: OutputFile,
+    pictures: Annotated[int, Option(min=8)] = 400,
+    model: ModelName = None,
+    generator: GeneratorFile = None,
+    device: Device = None,
+) -> None:
+    """Fit a generator's matte, with which edits of photos leave the background alone."""
+    _check_output(output, ".safetensors", generator)
+    loaded = load_model(domain, model, device, generator)
+    from styleflow_core.api.fitting import fit_matte
+
+    fit_matte(loaded, output, pictures)
+    print(output)
 
 
 @train.command("layers")

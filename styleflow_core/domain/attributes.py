@@ -53,6 +53,10 @@ class Attribute(Frozen):
         """In the unit of `tolerance`."""
         return math.dist(first, second)
 
+    def miss(self, start: Reading, reached: Reading, goal: Reading) -> float:
+        """How far from its goal an edit ended."""
+        return self.distance(reached, goal)
+
     def mirrored(self, reading: Reading) -> Reading:
         """The reading of the picture's mirror image."""
         return reading
@@ -227,6 +231,11 @@ class Vector(Attribute):
 
     def value(self, reading: Reading) -> Value:
         return tuple(reading)
+
+    def miss(self, start: Reading, reached: Reading, goal: Reading) -> float:
+        """Along the way asked. Few vectors can be met in every entry, and chasing the rest spoils the picture."""
+        along = sum((end - first) * (end - now) for first, now, end in zip(start, reached, goal, strict=True))
+        return abs(along) / length if (length := math.dist(start, goal)) else math.dist(reached, goal)
 
     def mirrored(self, reading: Reading) -> Reading:
         return [-entry if i in self.mirror_negates else entry for i, entry in enumerate(reading)]

@@ -21,6 +21,8 @@ class LayerMap(Document):
 
     subsets: dict[str, Subset]
     """An attribute that is not named here changes every row."""
+    falling: dict[str, Subset] = {}
+    """Where lowering an attribute takes other rows than raising it."""
     signature: Signature | None = None
 
 

@@ -19,6 +19,7 @@ class Manifest(Document):
     flow: Source | None = None
     layer_map: LocalFile | None = None
     preview: Source | None = None
+    matte: Source | None = None
     encoder: Source | None = None
     correct: bool = True
     """Whether edits measure their result and correct it. If not, they apply the layer map's gains once."""
@@ -36,5 +37,5 @@ class Manifest(Document):
 
     @property
     def sources(self) -> list[Source]:
-        parts = (self.generator, self.flow, self.layer_map, self.preview, self.encoder)
+        parts = (self.generator, self.flow, self.layer_map, self.preview, self.matte, self.encoder)
         return [part for part in parts if part is not None and not isinstance(part, str)]

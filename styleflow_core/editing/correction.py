@@ -1,21 +1,42 @@
 """Land an edit on its target: try, measure the picture, correct the condition, and try again."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor
 
-from styleflow_core.domain.attributes import Reading
+from styleflow_core.domain.attributes import Reading, Vector
 from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.subsets import Encoding
 
 Measure = Callable[[Tensor], Mapping[str, Reading]]
 """From one W+ code (rows, width) to the readings of its picture."""
 
-OVERREACH = 0.6  # how far a condition may go beyond those in the training set, as a share of their span
-HOLD_SLACK = 2  # an attribute that is only being held may stray this many tolerances
-HOLD_WEIGHT = 0.15
+Role = Literal["asked", "earlier", "untouched"]
+SLACK: Mapping[Role, float] = {"asked": 1, "earlier": 2, "untouched": 3}  # in tolerances
+WEIGHT: Mapping[Role, float] = {"asked": 1, "earlier": 0.5, "untouched": 0.1}
+# How far a condition may go beyond those in the training set, as a share of their span. A reading that saturates
+# hides how far from its threshold a picture is, and needs more room.
+OVERREACH, SATURATED_OVERREACH = 0.25, 0.6
+# The largest step that puts an attribute back, in deviations of the training set.
+NUDGE: Mapping[Role, float] = {"earlier": 1.5, "untouched": 0.7}
+# Strain above a usual picture's: from where it counts against an attempt, and where no attempt goes.
+UNEASY, BREAKING = 2.0, 4.0
+LEAST_PROGRESS = 0.25  # a picture that responds less than this is being spoilt, not edited
+STRAIN_WEIGHT = 1.0
+RETREATS = 10
+
+
+@dataclass(frozen=True)
+class Aim:
+    goal: Reading
+    subset: Subset
+    role: Role = "asked"
+    patience: float = 1.4
+    """How many times its first step an asked one may grow to. Readings that saturate are exempt."""
 
 
 @dataclass(frozen=True)
@@ -26,77 +47,108 @@ class Attempt:
 
 def land(
     start: Attempt,
-    goals: Mapping[str, Reading],
-    holds: Mapping[str, Reading],
-    subsets: Mapping[str, Subset],
+    aims: Mapping[str, Aim],
     measure: Measure,
     checks: int,
     *,
     insist: bool = False,
+    leeway: float = 0,
 ) -> Attempt:
-    """The best of up to `checks` attempts to reach `goals` with `holds` left in place.
+    """The best of up to `checks` attempts.
 
-    Goals that are met already leave the picture as it is, unless told to `insist` on one attempt.
+    If what is asked is met already, the picture stays as it is, unless told to `insist` on one attempt. A
+    picture that is strained already may be strained `leeway` more.
     """
-    attributes = start.encoding.flow.attributes
-    wanted = {**holds, **goals}
-    rows = {name: subset.rows for name, subset in subsets.items()}
-    dials = {name: _Dial(start, name, goal, subsets[name].gain) for name, goal in wanted.items()}
+    flow = start.encoding.flow
+    attributes, strain = flow.attributes, flow.strain(start.encoding.ws)
+    usual = math.sqrt(flow.cnf.settings.conditions)
+    uneasy, breaking = max(usual + UNEASY, strain), max(usual + BREAKING, strain + leeway)
+    rows = {name: aim.subset.rows for name, aim in aims.items()}
+    dials = {name: _Dial(start, name, aim) for name, aim in aims.items()}
 
-    def misses(attempt: Attempt) -> dict[str, float]:
+    def excess(attempt: Attempt, name: str) -> float:
         """In tolerances, beyond what is allowed."""
-        return {
-            name: attributes[name].distance(attempt.readings[name], goal) / attributes[name].tolerance
-            - (1 if name in goals else HOLD_SLACK)
-            for name, goal in wanted.items()
-        }
-
-    def cost(attempt: Attempt) -> float:
-        return sum(
-            max(miss, 0) * (1 if name in goals else HOLD_WEIGHT) for name, miss in misses(attempt).items()
+        aim, attribute = aims[name], attributes[name]
+        origin = start.readings[name] if aim.role == "asked" else aim.goal
+        return max(
+            attribute.miss(origin, attempt.readings[name], aim.goal) / attribute.tolerance - SLACK[aim.role],
+            0,
         )
 
-    if not insist and all(misses(start)[name] <= 0 for name in goals):
-        return start
+    astray = [name for name, aim in aims.items() if aim.role == "asked" and (insist or excess(start, name))]
     attempts, latest = [], start
     for _ in range(checks):
-        astray = [name for name, miss in misses(latest).items() if miss > 0]
-        astray = astray or ([] if attempts else list(goals))
         turned = [dials[name].turn(latest.readings[name]) for name in astray]
         if not any(turned):
             break
-        encoding = start.encoding.moved(
-            {name: dial.step for name, dial in dials.items() if dial.step.any()}, rows
-        )
+        for _ in range(RETREATS):
+            encoding = start.encoding.moved(
+                {name: dial.step for name, dial in dials.items() if dial.step.any()}, rows
+            )
+            if flow.strain(encoding.ws) <= breaking:
+                break
+            for dial in dials.values():
+                dial.retreat()
+        else:
+            break
         latest = Attempt(encoding, measure(encoding.ws))
         attempts.append(latest)
+        astray = [name for name in aims if excess(latest, name)]
+
+    def cost(attempt: Attempt) -> float:
+        misses = sum(WEIGHT[aim.role] * excess(attempt, name) for name, aim in aims.items())
+        return misses + STRAIN_WEIGHT * max(flow.strain(attempt.encoding.ws) - uneasy, 0)
+
+    def left(attempt: Attempt) -> float:
+        return sum(excess(attempt, name) for name, aim in aims.items() if aim.role == "asked")
+
+    if checks > 1 and left(start):
+        attempts = [attempt for attempt in attempts if left(attempt) <= (1 - LEAST_PROGRESS) * left(start)]
     return min(attempts, key=cost, default=start)
 
 
 class _Dial:
-    """One attribute's step in the condition, found by the secant method."""
+    """One attribute's step in the condition, found by the secant method, within limits that keep the picture whole."""
 
-    def __init__(self, start: Attempt, name: str, goal: Reading, gain: float) -> None:
+    def __init__(self, start: Attempt, name: str, aim: Aim) -> None:
         flow = start.encoding.flow
-        self.coding, self.goal = flow.codings[name], flow.bounds.new_tensor([goal])
-        self.usual_gain = self.gain = gain
+        self.coding, self.goal = flow.codings[name], flow.bounds.new_tensor([aim.goal])
+        self.keeps_direction = isinstance(flow.attributes[name], Vector)
+        self.usual_gain = self.gain = aim.subset.gain
         self.step = torch.zeros_like(self.goal)
         self.last: tuple[Tensor, Tensor] | None = None
-        # Beyond these steps the flow would draw what it has never seen, and the picture breaks.
+        now = self.goal.new_tensor([start.readings[name]])
         self.floor, self.ceiling = self.step - torch.inf, self.step + torch.inf
-        if self.coding.width == len(goal):  # an angle has no ends
+        if self.coding.width == len(aim.goal):  # an angle has no ends
             low, high = flow.bounds[:, flow.columns[name]]
-            now = self.coding.encode(flow.bounds.new_tensor([start.readings[name]]))
-            self.floor = (low - OVERREACH * (high - low) - now).clamp_max(0)
-            self.ceiling = (high + OVERREACH * (high - low) - now).clamp_min(0)
+            margin = (OVERREACH if self.coding.standardised else SATURATED_OVERREACH) * (high - low)
+            gain = max(self.gain, 1)
+            self.floor = gain * (low - margin - self.coding.encode(now)).clamp_max(0)
+            self.ceiling = gain * (high + margin - self.coding.encode(now)).clamp_min(0)
+        # Readings are noisy. A dial that is free to chase them trades the likeness for a number.
+        self.longest = torch.inf
+        if aim.role in NUDGE and len(flow.examples) and self.coding.width == len(aim.goal):
+            self.longest = NUDGE[aim.role] * flow.examples[:, flow.columns[name]].std(0).norm().item()
+        elif aim.role == "asked" and self.coding.standardised and not flow.raw:
+            distance = self.coding.step(now, self.goal).norm().item() + flow.attributes[name].tolerance
+            self.longest = aim.patience * max(self.gain, 1) * distance
+
+    def retreat(self) -> None:
+        """Take back part of the step, and do not go that far again."""
+        if self.step.any():
+            self.step = 0.85 * self.step
+            self.longest = self.step.norm().item()
 
     def turn(self, reading: Reading) -> bool:
         """False if it can go no further."""
         remaining = self.coding.step(self.goal.new_tensor([reading]), self.goal)
         if self.last is not None:
+            if self.keeps_direction and self.step.any():
+                remaining = self.step * (remaining * self.step).sum() / self.step.square().sum()
             pushed, moved = self.step - self.last[0], self.last[1] - remaining
             response = ((pushed * moved).sum() / pushed.square().sum().clamp_min(1e-12)).item()
             self.gain = self.usual_gain / min(max(response * self.usual_gain, 0.6), 4)
         self.last = self.step, remaining
-        self.step = (self.step + self.gain * remaining).clamp(self.floor, self.ceiling)
-        return not torch.equal(self.step, self.last[0])
+        step = (self.step + self.gain * remaining).clamp(self.floor, self.ceiling)
+        self.step = step * min(self.longest / step.norm().clamp_min(1e-12).item(), 1)
+        return not torch.allclose(self.step, self.last[0], rtol=1e-3, atol=0)

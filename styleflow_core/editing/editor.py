@@ -10,7 +10,7 @@ from styleflow_core.domain.attributes import Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.layer_map import LayerMap, Subset
 from styleflow_core.editing.changes import Change, Edit
-from styleflow_core.editing.correction import Attempt, Measure, land
+from styleflow_core.editing.correction import Aim, Attempt, Measure, Role, land
 from styleflow_core.editing.subsets import Encoding
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
@@ -63,13 +63,21 @@ class Editor:
             goals = self.with_implied(goals, state.readings)
         encoding = state.encoding if options.mode == "fast" else None
         start = Attempt(encoding or self.encode(state.ws, state.readings), state.readings)
-        subsets = self.subsets(len(state.ws), options.rows)
         checks = options.checks or (CHECKS if self.correct else 1)
-        holds = {key: state.anchors[key] for key in self.flow.attributes if checks > 1 and key not in goals}
-        small_step = change.relative and goal != list(before)  # asked for in so many words, however small
-        result = land(start, goals, holds, subsets, measure, checks, insist=small_step)
-        asked, left = attribute.distance(before, goal), attribute.distance(result.readings[name], goal)
-        delivered = 1 - left / asked if asked > 1e-6 else 1.0
+        earlier = {edit.change.name for edit in state.edits}
+        aims = {}
+        for key in self.flow.attributes:
+            aim = goals.get(key, state.anchors[key])
+            subset = self.subset(key, len(state.ws), options.rows, falling=aim[0] < state.readings[key][0])
+            role: Role = "asked" if key in goals else "earlier" if key in earlier else "untouched"
+            aims[key] = Aim(aim, subset, role)
+        small_step = change.relative and list(goal) != list(
+            before
+        )  # asked for in so many words, however small
+        leeway = 0.5 ** len(state.edits)  # so that a long sequence cannot creep past the breaking point
+        result = land(start, aims, measure, checks, insist=small_step, leeway=leeway)
+        asked, left = attribute.distance(before, goal), attribute.miss(before, result.readings[name], goal)
+        delivered = 1 - left / asked if asked > attribute.tolerance else 1.0
         edit = Edit(
             change=change.model_copy(update={"name": name}),
             before=attribute.value(before),  # type: ignore[arg-type]
@@ -95,12 +103,13 @@ class Editor:
         )
         return Encoding.of(self.flow, ws, condition)
 
-    def subsets(self, row_count: int, rows: Sequence[int] | None) -> dict[str, Subset]:
-        if rows is not None and not (rows and all(0 <= row < row_count for row in rows)):
+    def subset(self, name: str, row_count: int, rows: Sequence[int] | None, *, falling: bool) -> Subset:
+        if rows is None:
+            measured = {**self.layer_map.subsets, **(self.layer_map.falling if falling else {})}
+            return measured.get(name) or Subset(rows=tuple(range(row_count)))
+        if not (rows and all(0 <= row < row_count for row in rows)):
             raise StyleFlowError(f"This generator has rows 0 to {row_count - 1}. Choose among those.")
-        everything = Subset(rows=tuple(range(row_count) if rows is None else rows))
-        measured = self.layer_map.subsets if rows is None else {}
-        return {name: measured.get(name, everything) for name in self.flow.attributes}
+        return Subset(rows=tuple(rows))
 
     def with_implied(
         self, goals: Mapping[str, Reading], readings: Mapping[str, Reading]

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from styleflow_core.domain.attributes import Reading
+from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.changes import Change
-from styleflow_core.editing.correction import Attempt, Measure, land
+from styleflow_core.editing.correction import Aim, Attempt, Measure, land
 from styleflow_core.editing.editor import CHECKS, Editor, State
 from styleflow_core.errors import StyleFlowError
 
@@ -50,7 +51,7 @@ def sample(
     z = truncation * typical.ws.new_tensor(random.standard_normal((1, typical.ws.shape[1])))
     ws = flow.cnf.from_noise(z, condition).repeat(len(typical.ws), 1)
     readings = measure(ws)
-    subsets = editor.subsets(len(ws), rows=range(len(ws)))
+    aims = {name: Aim(goal, Subset(rows=tuple(range(len(ws))))) for name, goal in goals.items()}
     start = Attempt(editor.encode(ws, readings), readings)
-    result = land(start, goals, {}, subsets, measure, CHECKS if editor.correct else 0)
+    result = land(start, aims, measure, CHECKS if editor.correct else 0)
     return State(result.encoding.ws, result.readings, result.readings)

@@ -12,6 +12,7 @@ from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.cnf import ConditionalFlow, FlowSettings
+from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.networks.coding import Coding, Readings, coding_for
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 
@@ -52,6 +53,18 @@ class AttributeFlow(nn.Module):
 
     def condition(self, readings: Readings) -> Tensor:
         return torch.cat([coding.encode(readings[name]) for name, coding in self.codings.items()], 1)
+
+    def strain(self, ws: Tensor) -> float:
+        """How extreme a code's most extreme row is, over all attributes together, in deviations.
+
+        Generators break where several extremes meet, though each alone would be fine. The paper's layout has no
+        regression to read this from, and gives 0.
+        """
+        if not isinstance(self.cnf.first, ConditionalWhitening):
+            return 0.0
+        # A rare attribute lies many deviations out even in the data, so its own extreme counts as three.
+        scale = (self.cnf.standardise(self.bounds).abs().amax(0) / 3).clamp_min(1)
+        return (self.cnf.first.implied(ws) / scale).norm(dim=1).max().item()
 
     def remember(self, conditions: Tensor) -> None:
         self.examples = conditions[:EXAMPLES].clone()

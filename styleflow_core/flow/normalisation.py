@@ -66,6 +66,13 @@ class ConditionalWhitening(nn.Module):
     def log_determinant(self) -> Tensor:
         return -self.deviations.log().sum()
 
+    def implied(self, w: Tensor) -> Tensor:
+        """The attributes that best explain w."""
+        slopes = self.slopes @ self.axes / self.deviations
+        white = (w - self.centre) @ self.axes / self.deviations
+        ridge = 0.02 * torch.eye(len(slopes), device=w.device)  # some attributes hardly show in w
+        return white @ torch.linalg.solve(slopes @ slopes.T + ridge, slopes).T
+
     def fit(self, w: Tensor, a: Tensor) -> None:
         """`a` has mean zero."""
         self.centre = w.mean(0)

@@ -26,6 +26,8 @@ class NetworkSettings(Frozen):
     """Height and width of the training pictures. Sharper pictures are brought down to it first."""
     input_size: tuple[int, int]
     """What the backbone sees. Pretrained backbones do better on small pictures when these are enlarged."""
+    mirror: bool = False
+    """Train on mirror images too, and read each picture both ways round."""
 
 
 class AttributeNetwork(nn.Module):
@@ -60,8 +62,21 @@ class AttributeNetwork(nn.Module):
         return dict(zip(self.codings, parts, strict=True))
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
-        codes = self.codes(self.features(pictures))
+        small = resize(pictures, self.settings.picture_size)
+        codes = self.codes(
+            self.features(torch.cat([small, small.flip(3)]) if self.settings.mirror else small)
+        )
+        if self.settings.mirror:
+            for attribute in self.attributes:
+                straight, flipped = codes[attribute.name].chunk(2)
+                codes[attribute.name] = (straight + self._unmirrored(attribute, flipped)) / 2
         return {name: self.codings[name].decode(code) for name, code in codes.items()}
+
+    def _unmirrored(self, attribute: Attribute, code: Tensor) -> Tensor:
+        coding = self.codings[attribute.name]
+        readings = coding.decode(code).tolist()
+        mirrored = [attribute.mirrored(reading) for reading in readings]
+        return code if mirrored == readings else coding.encode(code.new_tensor(mirrored))
 
     def save(self, path: Path) -> None:
         details = {"settings": self.settings.model_dump(), "attributes": list(self.codings)}

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.sources import HubFile
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.networks import mobilenet
 
 
 class Backbone(nn.Module):
@@ -28,6 +29,8 @@ class Backbone(nn.Module):
 def build_backbone(
     name: str, size: tuple[int, int], *, pretrained: bool = False, stages: int | None = None
 ) -> Backbone:
+    if name.partition(".")[0] == mobilenet.NAME and not (pretrained or stages):
+        return Backbone(mobilenet.MobileNetV3())
     import timm  # slow to import
 
     if not timm.is_model(name):

@@ -39,6 +39,10 @@ class Generator(nn.Module, ABC):
     def synthesize(self, ws: Tensor) -> Tensor:
         """(N, rows, w_dim) to RGB pictures (N, 3, height, width), nominally in −1…1."""
 
+    def sketch(self, ws: Tensor, height: int) -> Tensor:
+        """A rough picture at least this high, if stopping early gives one. Projection makes up its error."""
+        return self.synthesize(ws)
+
     def draw(self, seeds: list[int], truncation: float) -> Tensor:
         """The w (N, w_dim) of each seed, numbered as NVIDIA's tools number them."""
         check_draw(seeds, truncation)

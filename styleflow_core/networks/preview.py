@@ -75,6 +75,16 @@ class Preview:
         # On a CPU, one picture's features fit the cache and a batch's do not.
         return torch.cat([self._draw(part) for part in ws.split(1 if ws.is_cpu else 16)])
 
+    @property
+    def needs_head(self) -> bool:
+        """Whether fitting one would make it cheaper."""
+        can_have_one = isinstance(self.generator, StagedGenerator) and self.size != self.generator.size
+        return can_have_one and self.head is None
+
+    def rough(self, ws: Tensor) -> Tensor:
+        """The cheapest picture there is. It is the preview itself unless that `needs_head`."""
+        return resize(self.generator.sketch(ws, self.size[0]), self.size) if self.needs_head else self(ws)
+
     def _draw(self, ws: Tensor) -> Tensor:
         if self.head is None or not isinstance(self.generator, StagedGenerator):
             return resize(self.generator.synthesize(ws), self.size)

@@ -58,6 +58,15 @@ class StyleGAN2(StagedGenerator):
     def synthesize(self, ws: Tensor) -> Tensor:
         return self._picture(self._start(ws), None, ws, first=0)
 
+    def sketch(self, ws: Tensor, height: int) -> Tensor:
+        x, rgb = self._start(ws), None
+        for block in self.blocks:
+            x, rgb = block(x, rgb, ws)
+            if rgb is not None and rgb.shape[2] >= height:
+                break
+        assert rgb is not None
+        return rgb
+
     def features(self, ws: Tensor) -> Tensor:
         """The feature maps, then the RGB sum so far if there is one."""
         x, rgb = self._start(ws), None

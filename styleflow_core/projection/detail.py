@@ -28,7 +28,7 @@ def carry_detail(photo: Tensor, reconstruction: Tensor, edited: Tensor) -> tuple
     before, after = resize(reconstruction, small), resize(edited, small)
     shift = _optical_flow(after, before)
     difference = _structure(after) - _structure(_warp(before, shift))
-    mismatch = _blur(F.max_pool2d(_blur(difference.square().mean(1, keepdim=True), 1.5).sqrt(), 5, 1, 2), 2.5)
+    mismatch = blur(F.max_pool2d(blur(difference.square().mean(1, keepdim=True), 1.5).sqrt(), 5, 1, 2), 2.5)
     trust = ((DIFFERENT - mismatch) / (DIFFERENT - SAME)).clamp(0, 1)
     moved = _warp(photo - reconstruction, resize(shift, size))
     unmoved = (1 - shift.norm(dim=1, keepdim=True) * FLOW_SIDE / 2).clamp(0, 1)
@@ -45,7 +45,7 @@ def _optical_flow(source: Tensor, target: Tensor) -> Tensor:
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     pixels = torch.from_numpy(estimator.calc(grey(source), grey(target), None))  # type: ignore[call-overload]
     half_sides = torch.tensor([source.shape[3], source.shape[2]]) / 2
-    return _blur((pixels / half_sides).permute(2, 0, 1)[None].to(source.device), 3)
+    return blur((pixels / half_sides).permute(2, 0, 1)[None].to(source.device), 3)
 
 
 def _warp(picture: Tensor, shift: Tensor) -> Tensor:
@@ -56,10 +56,10 @@ def _warp(picture: Tensor, shift: Tensor) -> Tensor:
 
 def _structure(picture: Tensor) -> Tensor:
     """Mostly without broad shading: a change of light should not cost the detail."""
-    return picture - 0.8 * _blur(picture, 6)
+    return picture - 0.8 * blur(picture, 6)
 
 
-def _blur(x: Tensor, sigma: float) -> Tensor:
+def blur(x: Tensor, sigma: float) -> Tensor:
     radius = round(2.5 * sigma)
     taps = (-0.5 * (torch.arange(-radius, radius + 1, device=x.device) / sigma).square()).exp()
     kernel = (taps / taps.sum()).expand(x.shape[1], 1, 1, -1)

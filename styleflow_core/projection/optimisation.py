@@ -18,6 +18,7 @@ from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual, feature_distance
 
 STEPS = {"fast": 20, "balanced": 50, "best": 150}
+REFRESH_EVERY = 8  # steps between looks at the full picture, to make up what the cheap one lacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +26,20 @@ class OptimisingProjector:
     preview: Preview
     prior: LatentPrior
     perceptual: Perceptual
-    learning_rate: float = 0.15
+    learning_rate: float = 0.18
     pixel_weight: float = 2.0
-    shared_weight: float = 0.03
-    offset_weight: float = 0.15
+    shared_weight: float = 0.04
+    offset_weight: float = 0.3
 
     def __call__(
         self, picture: Tensor, start: Tensor, weight: Tensor, steps: int, on_step: Callable[[float], None]
     ) -> Tensor:
         """From `start` (1, rows, width). `weight` (1, 1, h, w) says how much each place counts."""
         target = resize(picture, self.preview.size)
-        weight = resize(weight, self.preview.size) / weight.mean()
+        # A frame has its subject's most telling parts in the middle.
+        down, across = (torch.linspace(-1, 1, side, device=picture.device) for side in self.preview.size)
+        weight = resize(weight, self.preview.size) * (1 + 3 * (-4 * (down[:, None] ** 2 + across**2)).exp())
+        weight = weight / weight.mean()
         with torch.no_grad():
             wanted = self.perceptual(target)
             white = self.prior.whiten(start)
@@ -47,7 +51,14 @@ class OptimisingProjector:
                 rate = self.learning_rate * min(1, (step + 1) / 3) * math.cos(math.pi / 2 * step / steps)
                 for group, share in zip(optimiser.param_groups, (1, 0.7), strict=True):
                     group["lr"] = rate * share
-                drawn = self.preview(self.prior.colour(shared + offsets))
+                ws = self.prior.colour(shared + offsets)
+                drawn = self.preview.rough(ws)
+                if step % REFRESH_EVERY == 0:
+                    missing = (
+                        resize(self.preview.generator.synthesize(ws.detach()), self.preview.size)
+                        - drawn.detach()
+                    )
+                drawn = drawn + missing
                 loss = feature_distance(self.perceptual(drawn), wanted, weight)
                 loss = loss + self.pixel_weight * (weight * (drawn - target).square()).mean()
                 loss = (

@@ -32,5 +32,5 @@ def feature_distance(
     total = first[0].new_zeros(())
     for a, b in zip(first, second, strict=True):
         error = (a - b).square().sum(1, keepdim=True)
-        total = total + (error if weight is None else error * resize(weight, a.shape[-2:])).mean()
+        total = total + (error if weight is None else error * resize(weight, (a.shape[2], a.shape[3]))).mean()
     return total / len(first)

@@ -7,8 +7,11 @@ import torch
 from torch import Tensor
 
 from styleflow_core.domain.protocols import Subject
+from styleflow_core.networks.generator import StagedGenerator
+from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
+from styleflow_core.projection.background import keep_background, widened
 from styleflow_core.projection.detail import carry_detail
 from styleflow_core.projection.framing import cut_out, paste_back
 from styleflow_core.projection.photos import Photo
@@ -21,6 +24,7 @@ class Scene:
     ws: Tensor
     """The unedited subject's code (rows, width)."""
     preview: Preview
+    matte: Matte | None = None
 
     @cached_property
     def framed(self) -> Tensor:
@@ -42,6 +46,11 @@ class Scene:
         edited = self.preview.generator.synthesize(ws[None])
         after, unmoved = carry_detail(self.framed, self._reconstruction, edited)
         subject = self.subject if masked else replace(self.subject, mask=None)
+        if masked and self.matte and isinstance(generator := self.preview.generator, StagedGenerator):
+            was_subject, is_subject = (self.matte(generator.features(code[None])) for code in (self.ws, ws))
+            after, background = keep_background(self.framed, after, was_subject, is_subject)
+            unmoved = torch.maximum(unmoved, background)
+            subject = replace(subject, mask=widened(subject.mask))
         return paste_back(self.photo, subject, self.framed, after, unmoved)
 
     @cached_property

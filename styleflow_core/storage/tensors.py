@@ -33,7 +33,8 @@ def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["styleflow"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
+            # Copies, so that nothing depends on the mapped file or its alignment.
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 - not a dict
     except FileNotFoundError:
         raise StyleFlowError(f"{path} does not exist. Check the path of the {kind} file.") from None
     except (SafetensorError, KeyError, ValueError, OSError):

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Vector
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.protocols import AttributeFunction
+from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.attribute_network import AttributeNetwork, NetworkSettings
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.coding import Readings
@@ -23,8 +24,9 @@ class AttributeTraining(Frozen):
     batch: int = 32
     learning_rate: float = 1e-3
     jitter: float = 0.04
-    mirror: bool = False
     pretrained: bool = True
+    start: Path | None = None
+    """An earlier attribute network, whose backbone takes the place of the pretrained one."""
     frozen: bool = False
     """Train only the head, on features that are computed once and so not augmented."""
     weights: dict[str, float] = {}
@@ -42,7 +44,14 @@ def train_attribute_network(
     attributes = [attribute for attribute in attributes if attribute.name in data.labels]
     with seeded(0):
         network = AttributeNetwork(attributes, settings)
-    if training.pretrained:
+    if training.start:
+        earlier = AttributeNetwork.load(training.start, attributes)
+        if earlier.settings.backbone != settings.backbone:
+            raise StyleFlowError(
+                f"{training.start} has the backbone {earlier.settings.backbone}. Use that one."
+            )
+        network.backbone.load_state_dict(earlier.backbone.state_dict())
+    elif training.pretrained:
         pretrained = build_backbone(settings.backbone, settings.input_size, pretrained=True)
         network.backbone.load_state_dict(pretrained.state_dict())
     _standardise(network, data.labels)
@@ -60,7 +69,7 @@ def train_attribute_network(
         batch = data[chosen]
         if training.frozen:
             return _loss(network, features[chosen].to(device), batch.labels, training)
-        flip = (torch.rand(len(batch), 1) < 0.5) & training.mirror
+        flip = (torch.rand(len(batch), 1) < 0.5) & settings.mirror
         pictures = batch.pictures()
         pictures = torch.where(flip[..., None, None], pictures.flip(3), pictures).to(device)
         labels = {name: torch.where(flip, mirrored[name][chosen], batch.labels[name]) for name in mirrored}
@@ -69,7 +78,11 @@ def train_attribute_network(
     schedule = Schedule(
         max(round(training.epochs * len(data) / training.batch), 1), training.learning_rate, 0.05
     )
-    job = settings.model_dump() | training.model_dump() | {"data": digest(data.pixels, *data.labels.values())}
+    job = (
+        settings.model_dump()
+        | training.model_dump(mode="json")
+        | {"data": digest(data.pixels, *data.labels.values())}
+    )
     optimise(network, loss_at, schedule, output=output, save=network.save, job=job)
     return network.requires_grad_(False)
 

@@ -54,8 +54,8 @@ def train_flow(
     flow.remember(a)
     flow.cnf.fit_normalisation(w, a)
     flow.to(device)
-    batch, epochs = (5, 10) if as_published else (256, 40)
-    batch, epochs = training.batch or batch, training.epochs or epochs
+    batch = training.batch or (5 if as_published else 256)
+    epochs = training.epochs or (10 if as_published else 20)
     loss = likelihood_loss if as_published else matching_loss
     if not as_published:
         flow.cnf.requires_grad_(False).field.requires_grad_(True)

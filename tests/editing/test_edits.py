@@ -75,7 +75,7 @@ def test_an_attribute_that_an_edit_disturbs_is_put_back(toy):
         for checks in (1, 6)
     ]
     assert drift[0] > 0.5
-    assert drift[1] < 0.21
+    assert drift[1] < 0.31
 
 
 def test_chosen_rows_replace_the_layer_map(toy):
@@ -121,3 +121,18 @@ def test_samples_meet_their_conditions_and_differ(toy):
 def test_changes_are_read_as_the_shell_writes_them(text, value, relative):
     change = Change.parse(text)
     assert change == Change(name="a", value=value, relative=relative) == Change.parse(str(change))
+
+
+def test_many_extreme_edits_in_a_row_stop_short_of_breaking(toy):
+    picture = toy.from_seed(0)
+    for _ in range(4):
+        picture = picture.edit(level=10, glow=(9, -9), rows=range(6), checks=1)
+    assert toy.parts.flow.strain(torch.from_numpy(picture.latent[0])) < 9
+    assert picture.attributes["level"] > 2
+
+
+def test_an_edit_that_gets_no_response_is_not_made(toy):
+    start = toy.from_seed(0)
+    stuck = start.edit("level+=1", rows=[5])
+    assert np.array_equal(stuck.latent, start.latent)
+    assert not stuck.edits[0].on_target

@@ -1,5 +1,6 @@
 """The faces domain for StyleFlow."""
 
+from functools import partial
 from pathlib import Path
 
 from styleflow_core.plugin import AttributeFunction, Domain, Framer, IdentityMetric, fetch, hookimpl
@@ -21,10 +22,10 @@ def _dpr() -> AttributeFunction:
     return DPRLighting(fetch(DPR))
 
 
-def _azure() -> AttributeFunction:
+def _azure(*, limited: bool = False) -> AttributeFunction:
     from styleflow_faces.azure import AzureFace
 
-    return AzureFace()
+    return AzureFace(limited=limited)
 
 
 def _framer() -> Framer:
@@ -48,7 +49,12 @@ def styleflow_domains() -> list[Domain]:
         attributes=ATTRIBUTES,
         implications=IMPLICATIONS,
         mirror_symmetric=True,
-        attribute_functions={"network": _network, "dpr": _dpr, "azure": _azure},
+        attribute_functions={
+            "network": _network,
+            "dpr": _dpr,
+            "azure": _azure,
+            "azure-limited": partial(_azure, limited=True),
+        },
         models={name: HERE / "models" / name for name in ("mobile", "stylegan2", "paper")},
         authors_order=("light", "gender", "glasses", "yaw", "pitch", "baldness", "beard", "age", "smile"),
         framer=_framer,

@@ -7,6 +7,7 @@ ATTRIBUTES = (
     Binary(name="gender", labels=("female", "male"), description="apparent gender"),
     Binary(name="glasses", description="glasses of any kind"),
     Binary(name="sunglasses", description="dark lenses"),
+    Binary(name="hat", description="anything that covers the hair"),
     Continuous(
         name="yaw",
         low=-60,
@@ -28,7 +29,7 @@ ATTRIBUTES = (
         size=9,
         presets=PRESETS,
         thumbnail=shaded_sphere,
-        tolerance=0.1,
+        tolerance=0.07,
         mirror_negates=(3, 4, 7),
         description="where the light comes from, as spherical harmonics",
     ),
@@ -37,6 +38,7 @@ ATTRIBUTES = (
 IMPLICATIONS = (
     Implication(when="glasses", below=0.5, then={"sunglasses": 0}),
     Implication(when="sunglasses", above=0.5, then={"glasses": 1}),
+    Implication(when="baldness", above=0.5, then={"hat": 0}),
     Implication(when="gender", below=0.5, then={"beard": 0, "baldness": 0}),
     Implication(when="age", below=16, then={"beard": 0, "baldness": 0}),
 )

@@ -19,19 +19,24 @@ _LIMITED = ("baldness", "beard", "age", "smile")
 
 # The service takes 1 KB to 6 MB, and faces from 36 pixels up. A JPEG between these sides is always all three.
 _LEAST_SIDE, _MOST_SIDE = 256, 1024
+_FREE_RATE, _STANDARD_RATE = 20, 600  # calls a minute
 
 
 class AzureFace:
     """Reads glasses and pose, and with `limited` also what needs Microsoft's approval. Gender is retired.
 
-    The endpoint and the key come from AZURE_FACE_ENDPOINT and AZURE_FACE_KEY. The free tier allows 20 calls a
-    minute and the standard tier 600; processes that share a key must share that rate.
+    The endpoint and the key come from AZURE_FACE_ENDPOINT and AZURE_FACE_KEY. Calls keep to the free tier's
+    rate unless AZURE_FACE_TIER is `standard`. Processes that share a key must share that rate.
     """
 
-    def __init__(self, *, limited: bool = False, calls_per_minute: float = 20) -> None:
+    def __init__(self, *, limited: bool = False, calls_per_minute: float | None = None) -> None:
         endpoint, key = (os.environ.get(f"AZURE_FACE_{name}", "").strip() for name in ("ENDPOINT", "KEY"))
         if not (endpoint and key):
             raise StyleFlowError("Azure Face needs an account. Set AZURE_FACE_ENDPOINT and AZURE_FACE_KEY.")
+        if calls_per_minute is None:
+            calls_per_minute = (
+                _STANDARD_RATE if os.environ.get("AZURE_FACE_TIER") == "standard" else _FREE_RATE
+            )
         self.names = _OPEN + _LIMITED if limited else _OPEN
         self._client = FaceClient(endpoint, key, calls_per_minute)
 

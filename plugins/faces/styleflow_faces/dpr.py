@@ -28,26 +28,32 @@ class DPRLighting(nn.Module):
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
         # One at a time: a single feature map takes 64 MB.
-        return {"light": torch.cat([self.coefficients(self._lightness(one)) for one in pictures.split(1)])}
+        return {"light": torch.cat([self.coefficients(self.prepare(one)) for one in pictures.split(1)])}
 
-    def coefficients(self, lightness: Tensor) -> Tensor:
-        x = self.stem(lightness)
+    def prepare(self, picture: Tensor) -> Tensor:
+        return lightness(F.interpolate(picture, (self.side, self.side), mode="bilinear"))
+
+    def features(self, prepared: Tensor) -> Tensor:
+        x = self.stem(prepared)
         if self.side == 1024:
             x = F.max_pool2d(x, 2)
         x = x.relu()
         for block in self.blocks:
             x = block(F.max_pool2d(x, 2))
-        pooled = x[:, : self.first.shape[1]].mean((2, 3))
+        return x[:, : self.first.shape[1]]
+
+    def coefficients(self, prepared: Tensor) -> Tensor:
+        pooled = self.features(prepared).mean((2, 3))
         return F.linear(F.prelu(F.linear(pooled, self.first), self.slope), self.second)
 
-    def _lightness(self, picture: Tensor) -> Tensor:
-        """CIE L* in 8 bits, scaled to 0…1."""
-        rgb = F.interpolate((picture.clamp(-1, 1) + 1) / 2, (self.side, self.side), mode="bilinear")
-        levels = torch.linspace(0, 1, 256, device=picture.device)
-        linear = torch.where(levels > 0.04045, ((levels + 0.055) / 1.055) ** 2.4, levels / 12.92)
-        red, green, blue = linear[(rgb * 255 + 0.5).int()].split(1, 1)
-        y = 0.212671 * red + 0.715160 * green + 0.072169 * blue
-        return (2.55 * torch.where(y > 0.008856, 116 * (y.log() / 3).exp() - 16, 903.3 * y)).round() / 255
+
+def lightness(pictures: Tensor) -> Tensor:
+    """CIE L* in 8 bits, scaled to 0…1."""
+    levels = torch.linspace(0, 1, 256, device=pictures.device)
+    linear = torch.where(levels > 0.04045, ((levels + 0.055) / 1.055) ** 2.4, levels / 12.92)
+    red, green, blue = linear[(127.5 * pictures.clamp(-1, 1) + 128).int()].split(1, 1)
+    y = 0.212671 * red + 0.715160 * green + 0.072169 * blue
+    return (2.55 * torch.where(y > 0.008856, 116 * (y.log() / 3).exp() - 16, 903.3 * y)).round() / 255
 
 
 class _Block(nn.Module):

@@ -24,6 +24,7 @@ def face_api_labels(row: Mapping[str, str]) -> dict[str, str | int]:
         "glasses": int(glasses != "noglasses"),
         "sunglasses": int(glasses in ("sunglasses", "swimminggoggles")),
         "baldness": row["bald"],
+        "hat": int(float(row["bald"]) == 0),  # Face API gives exactly 0 when it cannot see the hair
     }
 
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Each is the mean light of the 3% of FFHQ photos most lit from that side, taken a little further. The first
-# entry is left as it is: it is overall brightness, which DPR cannot tell from the colour of the skin.
+# Each is the mean light of the 2% of faces most lit from that side, taken a little further. Entries that do not
+# say where light comes from are left as they are: above all the first, in which brightness and skin colour mix.
 PRESETS = {
-    "left": (None, -0.14, 0.31, -0.30, 0.15, -0.06, -0.14, -0.03, 0.04),
-    "right": (None, -0.14, 0.31, 0.30, -0.15, -0.06, -0.14, 0.03, 0.04),
-    "above": (None, -0.20, 0.62, 0.0, 0.0, -0.13, -0.07, 0.0, 0.14),
-    "below": (None, -0.18, 0.0, 0.0, 0.0, 0.03, -0.18, 0.0, -0.05),
-    "front": (None, -0.40, 0.30, 0.0, 0.0, -0.08, -0.13, 0.0, 0.04),
-    "flat": (None, 0.14, 0.24, 0.0, 0.0, 0.05, -0.18, 0.0, -0.02),
+    "left": (None, None, None, -0.28, 0.15, None, None, None, None),
+    "right": (None, None, None, 0.28, -0.15, None, None, None, None),
+    "above": (None, None, 0.58, 0.0, 0.0, -0.12, None, None, None),
+    "below": (None, None, 0.02, 0.0, 0.0, 0.05, None, None, None),
+    "front": (None, -0.36, None, 0.0, 0.0, -0.06, None, None, None),
+    "back": (None, 0.12, None, 0.0, 0.0, 0.1, None, None, None),
 }
 
 
