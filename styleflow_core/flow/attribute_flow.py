@@ -88,8 +88,7 @@ class AttributeFlow(nn.Module):
             raise StyleFlowError(
                 f"{path} edits {', '.join(strangers)}, so it is not a flow for {domain.name}."
             )
-        with torch.device("meta"):
-            cnf = ConditionalFlow(FlowSettings(**details["settings"]))
+        cnf = ConditionalFlow(FlowSettings(**details["settings"]))
         signature = details["signature"] and Signature(**details["signature"])
         flow = cls(cnf, [declared[name] for name in details["attributes"]], signature, raw=details["raw"])
         flow.examples = tensors["examples"]

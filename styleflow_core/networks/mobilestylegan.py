@@ -16,7 +16,10 @@ from torch.nn import functional as F
 from styleflow_core.networks.generator import StagedGenerator
 
 SLOPE = 0.2
-STRIP_BYTES = 3 << 20
+STRIP_BYTES = 12 << 20
+
+# glibc gives freed memory back to the system, which must then map it again, unless it has seen a large block freed.
+torch.empty(31 << 20, dtype=torch.uint8)
 
 
 class _Styled(NamedTuple):
@@ -107,9 +110,9 @@ class MobileStyleGAN(StagedGenerator):
         picture = features.new_empty(3, height, 2, width, 2)
         for start in range(0, height, strip):
             pixels = _as_pixels(rows_of(last, start, min(start + strip, height)))
-            cells = torch.addmm(self.image_bias[:, None], image_kernel, pixels.T).view(3, 2, 2, -1, width)
+            cells = F.linear(pixels, image_kernel, self.image_bias).view(-1, width, 3, 2, 2)
             for row, column in product((0, 1), repeat=2):  # four long copies beat one with a stride of two
-                picture[:, start : start + strip, row, :, column] = cells[:, row, column]
+                picture[:, start : start + strip, row, :, column] = cells[..., row, column].permute(2, 0, 1)
         return picture.view(1, 3, 2 * height, 2 * width)
 
 

@@ -61,7 +61,11 @@ class LayerSearch:
         for name, attribute in tqdm(self.editor.flow.attributes.items(), "layer map"):
             subsets[name] = self._narrow(name, self._trials(attribute, pool, 1), name)
             if isinstance(attribute, Continuous) and not attribute.mirror_negates:
-                falling[name] = self._narrow(name, self._trials(attribute, pool, 0), f"{name}, falling")
+                trials = self._trials(attribute, pool, 0)
+                # Too few pictures may have a rare attribute to lose. Then the rows that add it must do.
+                span = attribute.distance(trials[0].goal, self._goal(attribute, trials[0].goal, 1, 0))
+                if all(attribute.distance(trial.start.readings[name], trial.goal) > span / 3 for trial in trials):
+                    falling[name] = self._narrow(name, trials, f"{name}, falling")
         return LayerMap(subsets=subsets, falling=falling)
 
     def _trials(self, attribute: Attribute, pool: Sequence[tuple[Attempt, Tensor]], end: int) -> list[_Trial]:

@@ -11,9 +11,9 @@ HERE = Path(__file__).parent
 
 
 def _network() -> AttributeFunction:
-    from styleflow_core.plugin import AttributeNetwork
+    from styleflow_faces.attribute_function import FaceAttributes
 
-    return AttributeNetwork.load(HERE / "weights" / "attributes.safetensors", ATTRIBUTES)
+    return FaceAttributes(HERE / "weights")
 
 
 def _dpr() -> AttributeFunction:

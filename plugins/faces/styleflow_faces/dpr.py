@@ -28,7 +28,7 @@ class DPRLighting(nn.Module):
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
         # One at a time: a single feature map takes 64 MB.
-        return {"light": torch.cat([self.coefficients(self.prepare(one)) for one in pictures.split(1)])}
+        return {"light": torch.cat([self.coefficients(self.features(self.prepare(one))) for one in pictures.split(1)])}
 
     def prepare(self, picture: Tensor) -> Tensor:
         return lightness(F.interpolate(picture, (self.side, self.side), mode="bilinear"))
@@ -42,8 +42,8 @@ class DPRLighting(nn.Module):
             x = block(F.max_pool2d(x, 2))
         return x[:, : self.first.shape[1]]
 
-    def coefficients(self, prepared: Tensor) -> Tensor:
-        pooled = self.features(prepared).mean((2, 3))
+    def coefficients(self, features: Tensor) -> Tensor:
+        pooled = features.mean((2, 3))
         return F.linear(F.prelu(F.linear(pooled, self.first), self.slope), self.second)
 
 

@@ -21,24 +21,28 @@ from styleflow_faces.sources import DPR
 BATCH = 16
 
 
-def train(folder: Path, output: Path, dpr: Path | None = None, epochs: float = 24) -> None:
+def train(folder: Path, output: Path, dpr: Path | None = None, epochs: float = 12, start: Path | None = None) -> None:
     data, held_out = read_labelled_pictures(folder, ATTRIBUTES, (SIDE, SIDE)).split()
+    teacher = DPRLighting(dpr or fetch(DPR))
+    pixels = torch.cat([data.pixels, data.pixels.flip(3)])  # to DPR, a mirror image is a new picture
+    maps = _feature_maps(teacher, pixels)
+    labels = teacher.coefficients(maps)
     torch.manual_seed(0)
-    network, labels = LightNetwork(), data.labels["light"]
+    network = LightNetwork.load(start).requires_grad_() if start else LightNetwork()
     network.centre, network.spread = labels.mean(0), labels.std(0)
     labels = (labels - network.centre) / network.spread
-    shares = _shares(_feature_maps(DPRLighting(dpr or fetch(DPR)), data.pixels), labels)
+    shares = _shares(maps, labels)
     scale = shares.std()
 
     def loss_at(step: int) -> Tensor:
-        chosen = batch_at(step, len(data), BATCH)
-        light, local = network.standardised(data[chosen].pictures())
+        chosen = batch_at(step, len(pixels), BATCH)
+        light, local = network.standardised(pixels[chosen] / 127.5 - 1)
         error = (local - shares[chosen]) / scale
         by_place = error.square().mean() + 2 * F.avg_pool2d(error, 4).square().mean()
         return by_place + 0.4 * (light - labels[chosen]).square().mean()
 
-    schedule = Schedule(max(round(epochs * len(data) / BATCH), 1), 6e-3, weight_decay=0.03)
-    optimise(network, loss_at, schedule, output=output, save=network.save, job={"pictures": len(data)})
+    schedule = Schedule(max(round(epochs * len(pixels) / BATCH), 1), 4e-3, weight_decay=0.03)
+    optimise(network, loss_at, schedule, output=output, save=network.save, job={"pictures": len(pixels)})
     print(json.dumps(score(network, held_out, ATTRIBUTES, torch.device("cpu"))))
 
 

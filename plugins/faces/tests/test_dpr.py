@@ -25,7 +25,7 @@ def test_it_matches_dprs_own_program(shared, side):
         np.abs(light.numpy() - np.load(shared / "data/dpr/ffhq-01223.expected.npz")[f"light_{side}"]).max()
         < 0.01
     )
-    on_grey = dpr.coefficients(torch.full((1, 1, side, side), 0.5))[0, :4]
+    on_grey = dpr.coefficients(dpr.features(torch.full((1, 1, side, side), 0.5)))[0, :4]
     assert on_grey.tolist() == pytest.approx(ON_GREY[side], abs=1e-3)
 
 

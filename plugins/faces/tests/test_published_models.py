@@ -87,26 +87,8 @@ def test_fit_turns_a_strangers_checkpoint_into_a_model(tmp_path, monkeypatch, ca
     edit = "edit --domain faces --seed 1 --set age+=5 -o a.png"
     assert main(f"{edit} --generator own.pkl".split()) == 1
     assert "styleflow fit" in capsys.readouterr().err
-    assert (
-        main(
-            [
-                "fit",
-                "--domain",
-                "faces",
-                "--generator",
-                "own.pkl",
-                "-n",
-                "60",
-                "--epochs",
-                "1",
-                "--search-pictures",
-                "1",
-                "-o",
-                "own",
-            ]
-        )
-        == 0
-    )
+    fit = "fit --domain faces --generator own.pkl -n 60 --epochs 1 --search-pictures 1 -o own"
+    assert main(shlex.split(fit)) == 0
     assert main(f"{edit} --model own".split()) == 0
     assert main(shlex.split("models convert own.pkl -o own.safetensors")) == 0
     assert main(f"{edit} --model own --generator own.safetensors".split()) == 0
