@@ -1,6 +1,6 @@
 """Whether edited photos still show the same person. Each aligned photo is first tilted into a larger frame.
 
-    python benchmarks/face_photos.py PHOTO... [--sheet FILE]
+python benchmarks/face_photos.py PHOTO... [--sheet FILE]
 """
 
 import json
@@ -45,12 +45,17 @@ def main(photos: list[Path], sheet: Path | None = None) -> None:
         for name, changes in (singles | {"all three": [change for (change,) in singles.values()]}).items():
             edited = face.edit(*changes)
             row.append((edited.image(), name))
-            distances[name].append((identity(cut_out(open_photo(row[-1][0]), subject, (256, 256))) - person).norm().item())
+            distances[name].append(
+                (identity(cut_out(open_photo(row[-1][0]), subject, (256, 256))) - person).norm().item()
+            )
             delivered[name].append(fmean(edit.delivered for edit in edited.edits))
         rows.append(row)
     for name, found in distances.items():
         same = f"{sum(distance < identity.threshold for distance in found)} of {len(found)}"
-        figures = {"median distance": round(median(found), 2), "median delivered": round(median(delivered[name]), 2)}
+        figures = {
+            "median distance": round(median(found), 2),
+            "median delivered": round(median(delivered[name]), 2),
+        }
         print(name, json.dumps({"same person": same, **figures}))
     if sheet:
         styleflow.save_sheet(rows, sheet, 400)

@@ -140,7 +140,7 @@ class Model:
         for index in range(count):
             with torch.no_grad():
                 state = sample(
-                    self.parts.editor, asked, typical._state, [seed, index], truncation, typical._measure
+                    self.parts.editor, asked, typical._state, [seed, index], truncation, typical._gauge
                 )
             yield Picture(self.name, self.parts, self.reader, state.ws, _known=state)
 

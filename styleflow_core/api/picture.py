@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -18,20 +18,15 @@ from styleflow_core.api.saved_latent import LatentRecord, write_latent
 from styleflow_core.domain.attributes import Continuous, Reading, Value
 from styleflow_core.editing.changes import Change, Edit
 from styleflow_core.editing.editor import EditOptions, State
+from styleflow_core.editing.gauge import Gauge
 from styleflow_core.editing.sweeping import SweepPath
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.pictures import to_image
-from styleflow_core.networks.preview import Preview
 from styleflow_core.projection.photos import open_photo, save_picture
 from styleflow_core.projection.scene import Scene
 from styleflow_core.storage.inputs import refuse_to_overwrite
 
 Mask = Image.Image | str | PathLike[str]
-
-
-@lru_cache(maxsize=1)  # what an edit last measured is what a live editor shows next; tensors hash by identity
-def _draw_small(source: Scene | Preview, ws: Tensor) -> Tensor:
-    return source.small(ws) if isinstance(source, Scene) else source(ws[None])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,9 +78,7 @@ class Picture:
         state = self._state
         with torch.no_grad():
             for change in asked:
-                state = self._parts.editor.apply(
-                    state, change, self._measure, EditOptions(mode, rows, checks)
-                )
+                state = self._parts.editor.apply(state, change, self._gauge, EditOptions(mode, rows, checks))
         return self._in_state(state)
 
     def shift(self, **amounts: float) -> "Picture":
@@ -106,7 +99,7 @@ class Picture:
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["Picture"]:
         """Pictures along the flow's own path through the `stops`: `sweep("age", [20, 70], 6)`."""
         with torch.no_grad():
-            path = SweepPath.through(self._parts.editor, self._state, name, stops, self._measure)
+            path = SweepPath.through(self._parts.editor, self._state, name, stops, self._gauge)
         for index in range(frames):
             with torch.no_grad():
                 state = path.at(index / max(frames - 1, 1))
@@ -129,12 +122,12 @@ class Picture:
     @torch.no_grad()
     def render(self) -> Image.Image:
         """The generator's own drawing of the code, with nothing of a photo."""
-        return to_image(self._parts.generator.synthesize(self._ws[None]))
+        return to_image(self._parts.preview.full(self._ws))
 
     @torch.no_grad()
     def preview(self) -> Image.Image:
         """Small and quick. For a photo it shows the subject's frame."""
-        return to_image(self._small(self._ws))
+        return to_image(self._small(self._ws, exact=False))
 
     def save(self, path: str | PathLike[str], mask: Mask | None = None) -> None:
         """Write `image()`, with a record of the edits in its metadata."""
@@ -166,15 +159,20 @@ class Picture:
     def _state(self) -> State:
         if self._known:
             return self._known
-        readings = self._measure(self._ws)
+        readings = self._gauge.exact(self._ws)
         return State(self._ws, readings, readings)
 
     def _in_state(self, state: State) -> "Picture":
         return replace(self, _ws=state.ws, _known=state, _unedited=self._unedited or self)
 
-    def _small(self, ws: Tensor) -> Tensor:
-        return _draw_small(self._scene or self._parts.preview, ws)
+    def _small(self, ws: Tensor, *, exact: bool) -> Tensor:
+        return self._scene.small(ws, exact=exact) if self._scene else self._parts.preview.of(ws, exact=exact)
 
-    @torch.no_grad()
-    def _measure(self, ws: Tensor) -> Mapping[str, Reading]:
-        return self._reader.one(self._small(ws))
+    @property
+    def _gauge(self) -> Gauge:
+        @torch.no_grad()
+        def measure(ws: Tensor, exact: bool) -> Mapping[str, Reading]:
+            return self._reader.one(self._small(ws, exact=exact))
+
+        has_quick = self._parts.preview.head is not None
+        return Gauge(partial(measure, exact=True), partial(measure, exact=False) if has_quick else None)

@@ -57,9 +57,9 @@ def _write_video(first: Image.Image, rest: Iterator[Image.Image], path: Path) ->
     import av
 
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("h264", rate=FRAMES_A_SECOND, options={"crf": "18"})
-        stream.width, stream.height = first.width & ~1, first.height & ~1  # chroma is at half size
+        width, height = first.width & ~1, first.height & ~1  # chroma is at half size
+        stream = container.add_stream("h264", FRAMES_A_SECOND, {"crf": "18"}, width=width, height=height)
         for frame in chain([first], rest):
-            pixels = np.array(frame.crop((0, 0, stream.width, stream.height)))
+            pixels = np.array(frame.crop((0, 0, width, height)))
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())

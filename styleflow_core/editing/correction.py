@@ -1,19 +1,17 @@
 """Land an edit on its target: try, measure the picture, correct the condition, and try again."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import torch
 from torch import Tensor
 
-from styleflow_core.domain.attributes import Reading, Vector
+from styleflow_core.domain.attributes import Continuous, Reading, Vector
 from styleflow_core.domain.layer_map import Subset
+from styleflow_core.editing.gauge import Measure
 from styleflow_core.editing.subsets import Encoding
-
-Measure = Callable[[Tensor], Mapping[str, Reading]]
-"""From one W+ code (rows, width) to the readings of its picture."""
 
 Role = Literal["asked", "earlier", "untouched"]
 SLACK: Mapping[Role, float] = {"asked": 1, "earlier": 2, "untouched": 3}  # in tolerances
@@ -118,6 +116,11 @@ class _Dial:
         self.step = torch.zeros_like(self.goal)
         self.last: tuple[Tensor, Tensor] | None = None
         now = self.goal.new_tensor([start.readings[name]])
+        if type(attribute := flow.attributes[name]) is Continuous and attribute.saturates:
+            # The very end of a saturating scale is a long way off, and looks no different.
+            self.goal = self.goal.clamp(
+                attribute.low + attribute.tolerance / 2, attribute.high - attribute.tolerance / 2
+            )
         self.floor, self.ceiling = self.step - torch.inf, self.step + torch.inf
         if self.coding.width == len(aim.goal):  # an angle has no ends
             low, high = flow.bounds[:, flow.columns[name]]

@@ -10,12 +10,14 @@ from styleflow_core.domain.attributes import Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.layer_map import LayerMap, Subset
 from styleflow_core.editing.changes import Change, Edit
-from styleflow_core.editing.correction import Aim, Attempt, Measure, Role, land
+from styleflow_core.editing.correction import Aim, Attempt, land
+from styleflow_core.editing.gauge import Gauge
 from styleflow_core.editing.subsets import Encoding
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
 
 CHECKS = 6
+FULL_CHECKS = 2
 NEAR_ENOUGH = 0.8  # of the asked change
 MODES = ("accurate", "fast")
 
@@ -47,7 +49,7 @@ class Editor:
     layer_map: LayerMap
     correct: bool = True
 
-    def apply(self, state: State, change: Change, measure: Measure, options: EditOptions) -> State:
+    def apply(self, state: State, change: Change, gauge: Gauge, options: EditOptions) -> State:
         attribute = self.domain.attribute(change.name)
         name = attribute.name
         if name not in self.flow.attributes:
@@ -64,18 +66,19 @@ class Editor:
         encoding = state.encoding if options.mode == "fast" else None
         start = Attempt(encoding or self.encode(state.ws, state.readings), state.readings)
         checks = options.checks or (CHECKS if self.correct else 1)
-        earlier = {edit.change.name for edit in state.edits}
-        aims = {}
-        for key in self.flow.attributes:
-            aim = goals.get(key, state.anchors[key])
-            subset = self.subset(key, len(state.ws), options.rows, falling=aim[0] < state.readings[key][0])
-            role: Role = "asked" if key in goals else "earlier" if key in earlier else "untouched"
-            aims[key] = Aim(aim, subset, role)
-        small_step = change.relative and list(goal) != list(
-            before
-        )  # asked for in so many words, however small
+        small_step = change.relative and list(goal) != list(before)  # asked for outright, however small
         leeway = 0.5 ** len(state.edits)  # so that a long sequence cannot creep past the breaking point
+        aims = self._aims(state, goals, options.rows)
+        measure = gauge.quick or gauge.exact
+        if checks > 1:
+            measure = gauge.calibrated(state.ws, state.readings, self.flow.codings)
         result = land(start, aims, measure, checks, insist=small_step, leeway=leeway)
+        if gauge.quick and checks > 1 and result is not start:
+            # Previews did the searching. The full picture has the last word.
+            arrived = attribute.miss(before, result.readings[name], goal) <= attribute.tolerance
+            result = Attempt(result.encoding, gauge.exact(result.encoding.ws))
+            if arrived and attribute.miss(before, result.readings[name], goal) > 1.5 * attribute.tolerance:
+                result = land(result, aims, gauge.exact, FULL_CHECKS)
         asked, left = attribute.distance(before, goal), attribute.miss(before, result.readings[name], goal)
         delivered = 1 - left / asked if asked > attribute.tolerance else 1.0
         edit = Edit(
@@ -96,6 +99,17 @@ class Editor:
             edits=(*state.edits, edit),
             encoding=result.encoding,
         )
+
+    def _aims(self, state: State, goals: Mapping[str, Reading], rows: Sequence[int] | None) -> dict[str, Aim]:
+        earlier = {edit.change.name for edit in state.edits}
+        aims = {}
+        for name in self.flow.attributes:
+            goal = goals.get(name, state.anchors[name])
+            subset = self.subset(name, len(state.ws), rows, falling=goal[0] < state.readings[name][0])
+            aims[name] = Aim(
+                goal, subset, "asked" if name in goals else "earlier" if name in earlier else "untouched"
+            )
+        return aims
 
     def encode(self, ws: Tensor, readings: Mapping[str, Reading]) -> Encoding:
         condition = self.flow.condition(

@@ -8,8 +8,9 @@ import torch
 from styleflow_core.domain.attributes import Reading
 from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.changes import Change
-from styleflow_core.editing.correction import Aim, Attempt, Measure, land
+from styleflow_core.editing.correction import Aim, Attempt, land
 from styleflow_core.editing.editor import CHECKS, Editor, State
+from styleflow_core.editing.gauge import Gauge
 from styleflow_core.errors import StyleFlowError
 
 NEIGHBOURS = 48
@@ -21,7 +22,7 @@ def sample(
     typical: State,
     seed: Sequence[int],
     truncation: float,
-    measure: Measure,
+    gauge: Gauge,
 ) -> State:
     """`typical` is any picture of the domain. It gives the unnamed attributes if the flow keeps no examples."""
     flow, random = editor.flow, np.random.default_rng(seed)
@@ -50,8 +51,10 @@ def sample(
 
     z = truncation * typical.ws.new_tensor(random.standard_normal((1, typical.ws.shape[1])))
     ws = flow.cnf.from_noise(z, condition).repeat(len(typical.ws), 1)
+    measure = gauge.quick or gauge.exact
     readings = measure(ws)
     aims = {name: Aim(goal, Subset(rows=tuple(range(len(ws))))) for name, goal in goals.items()}
     start = Attempt(editor.encode(ws, readings), readings)
     result = land(start, aims, measure, CHECKS if editor.correct else 0)
-    return State(result.encoding.ws, result.readings, result.readings)
+    readings = gauge.exact(result.encoding.ws)
+    return State(result.encoding.ws, readings, readings)

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 from styleflow_core.domain.attributes import Angle, Continuous, Value
 from styleflow_core.editing.changes import Change
-from styleflow_core.editing.correction import Measure
 from styleflow_core.editing.editor import EditOptions, Editor, State
+from styleflow_core.editing.gauge import Gauge
 from styleflow_core.errors import StyleFlowError
 
 SEGMENTS = 4
@@ -23,11 +23,11 @@ class SweepPath:
     editor: Editor
     start: State
     knots: Sequence[State]
-    measure: Measure
+    gauge: Gauge
 
     @classmethod
     def through(
-        cls, editor: Editor, start: State, name: str, stops: Sequence[Value], measure: Measure
+        cls, editor: Editor, start: State, name: str, stops: Sequence[Value], gauge: Gauge
     ) -> "SweepPath":
         if len(stops) < 2:
             raise StyleFlowError(f"A sweep needs two values or more, as in {name}=FIRST..LAST.")
@@ -40,8 +40,8 @@ class SweepPath:
         elif isinstance(attribute, Continuous):
             stops = _subdivided([goal[0] for goal in goals], max(SEGMENTS // (len(stops) - 1), 1))
         start = replace(start, encoding=editor.encode(start.ws, start.readings))
-        knots = [editor.apply(start, Change.of(name, stop), measure, EditOptions("fast")) for stop in stops]
-        return cls(editor, start, knots, measure)
+        knots = [editor.apply(start, Change.of(name, stop), gauge, EditOptions("fast")) for stop in stops]
+        return cls(editor, start, knots, gauge)
 
     def at(self, share: float) -> State:
         """From 0 at the first stop to 1 at the last."""
@@ -54,7 +54,7 @@ class SweepPath:
         encoding = self.start.encoding.under(
             first.encoding.conditions.lerp(second.encoding.conditions, beyond)
         )
-        readings, name = self.measure(encoding.ws), first.edits[-1].change.name
+        readings, name = self.gauge.exact(encoding.ws), first.edits[-1].change.name
         value = self.editor.domain.attribute(name).value(readings[name])
         edit = first.edits[-1].model_copy(
             update={

@@ -21,6 +21,8 @@ from styleflow_core.domain.frozen import Frozen
 from styleflow_core.flow.field import Field
 from styleflow_core.flow.normalisation import ConditionalWhitening, MovingNorm
 
+FIELD_REACH = 3.0  # deviations
+
 
 class Solver(Frozen):
     """`steps` equal midpoint steps or, without them, Dormand–Prince at `tolerance`."""
@@ -68,6 +70,10 @@ class ConditionalFlow(nn.Module):
     def standardise(self, a: Tensor) -> Tensor:
         return (a - self.condition_mean) / self.condition_deviation
 
+    def field_context(self, standardised: Tensor) -> Tensor:
+        """Edits ask for more than the data holds. The regression extrapolates well and the field does not."""
+        return standardised.clamp(-FIELD_REACH, FIELD_REACH) if self.settings.whitened else standardised
+
     def to_noise(self, w: Tensor, a: Tensor, solver: Solver | None = None) -> Tensor:
         a = self.standardise(a)
         return self.last(self._integrate(self.first(w, a), a, 0, 1, solver), a)
@@ -111,10 +117,11 @@ class ConditionalFlow(nn.Module):
 
     def _velocity(self, a: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
         """The field, with time rescaled to end at 1."""
+        context = self.field_context(a)
 
         def velocity(t: Tensor, h: Tensor) -> Tensor:
             end_time = self.sqrt_end_time.square()
-            return end_time * self.field(t * end_time, h, a)
+            return end_time * self.field(t * end_time, h, context)
 
         return velocity
 

@@ -26,4 +26,8 @@ def matching_loss(flow: ConditionalFlow, w: Tensor, a: Tensor) -> Tensor:
     noise = torch.cat([noise, -noise])
     cos, sin = (t * math.pi / 2).cos(), (t * math.pi / 2).sin()
     velocity = math.pi / 2 * (cos * noise - sin * data)
-    return (flow.field(t, cos * data + sin * noise, a.repeat(2, 1)) - velocity).square().mean()
+    return (
+        (flow.field(t, cos * data + sin * noise, flow.field_context(a).repeat(2, 1)) - velocity)
+        .square()
+        .mean()
+    )

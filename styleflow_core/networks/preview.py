@@ -1,5 +1,6 @@
 """A cheap, small picture that agrees with the generator's own: for labelling, checking edits and projection."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -70,10 +71,17 @@ class Preview:
         height, width = generator.size
         factor = max(max(height, width) // SIDE, 1)
         self.size = (height // factor, width // factor)
+        # What an edit last measured is what gets shown next. Tensors hash by identity, and codes never change.
+        self.full = lru_cache(maxsize=1)(lambda ws: generator.synthesize(ws[None]))
+        self._quick = lru_cache(maxsize=1)(lambda ws: self(ws[None]))
 
     def __call__(self, ws: Tensor) -> Tensor:
         # On a CPU, one picture's features fit the cache and a batch's do not.
         return torch.cat([self._draw(part) for part in ws.split(1 if ws.is_cpu else 16)])
+
+    def of(self, ws: Tensor, *, exact: bool) -> Tensor:
+        """One code's picture (1, 3, h, w) at the preview's size; if `exact`, reduced from the full one."""
+        return resize(self.full(ws), self.size) if exact or self.head is None else self._quick(ws)
 
     @property
     def needs_head(self) -> bool:

@@ -30,20 +30,18 @@ class Scene:
     def framed(self) -> Tensor:
         return cut_out(self.photo, self.subject, self.preview.generator.size).to(self.ws.device)
 
-    def small(self, ws: Tensor) -> Tensor:
+    def small(self, ws: Tensor, *, exact: bool) -> Tensor:
         """The frame with an edited code, at the preview's size."""
-        framed, reconstruction = self._small
-        return (
-            framed
-            if torch.equal(ws, self.ws)
-            else carry_detail(framed, reconstruction, self.preview(ws[None]))[0]
-        )
+        if torch.equal(ws, self.ws):
+            return self._small_frame
+        before = resize(self._reconstruction, self.preview.size) if exact else self._quick_reconstruction
+        return carry_detail(self._small_frame, before, self.preview.of(ws, exact=exact))[0]
 
     def whole(self, ws: Tensor, *, masked: bool = True) -> Photo:
         """The photo with an edited code. Unless `masked`, the change may fill the subject's whole frame."""
         if torch.equal(ws, self.ws):
             return self.photo
-        edited = self.preview.generator.synthesize(ws[None])
+        edited = self.preview.full(ws)
         after, unmoved = carry_detail(self.framed, self._reconstruction, edited)
         subject = self.subject if masked else replace(self.subject, mask=None)
         if masked and self.matte and isinstance(generator := self.preview.generator, StagedGenerator):
@@ -54,8 +52,12 @@ class Scene:
         return paste_back(self.photo, subject, self.framed, after, unmoved)
 
     @cached_property
-    def _small(self) -> tuple[Tensor, Tensor]:
-        return resize(self.framed, self.preview.size), self.preview(self.ws[None])
+    def _small_frame(self) -> Tensor:
+        return resize(self.framed, self.preview.size)
+
+    @cached_property
+    def _quick_reconstruction(self) -> Tensor:
+        return self.preview(self.ws[None])
 
     @cached_property
     def _reconstruction(self) -> Tensor:

@@ -24,7 +24,7 @@ CHECKS = 3
 SHORTFALL_WEIGHT = 3.0
 ATTRIBUTE_DRIFT_WEIGHT = 0.5
 BREADTH_WEIGHT = 0.6
-STRAIN_WEIGHT = 0.08  # few rows must be pushed hard, which leaves less room for further edits
+STRAIN_WEIGHT = 0.16  # few rows must be pushed hard, which leaves less room for further edits
 
 
 class _Trial(NamedTuple):
@@ -64,7 +64,9 @@ class LayerSearch:
                 trials = self._trials(attribute, pool, 0)
                 # Too few pictures may have a rare attribute to lose. Then the rows that add it must do.
                 span = attribute.distance(trials[0].goal, self._goal(attribute, trials[0].goal, 1, 0))
-                if all(attribute.distance(trial.start.readings[name], trial.goal) > span / 3 for trial in trials):
+                if all(
+                    attribute.distance(trial.start.readings[name], trial.goal) > span / 3 for trial in trials
+                ):
                     falling[name] = self._narrow(name, trials, f"{name}, falling")
         return LayerMap(subsets=subsets, falling=falling)
 
@@ -113,7 +115,7 @@ class LayerSearch:
             if rows not in outcomes:
                 each = [self._try(name, trial, Subset(rows=tuple(rows), gain=gain)) for trial in trials]
                 delivered, picture, others, strain, gains = zip(*each, strict=True)
-                gain = min(max(median(gains), 0.5), 2.5)
+                gain = min(max(median(gains), 0.5), 2)
                 outcomes[rows] = _Outcome(
                     fmean(delivered), max(fmean(picture), 1e-6), fmean(others), fmean(strain), gain
                 )

@@ -6,7 +6,8 @@ from toy_domain import ROW_OF
 from styleflow_core import StyleFlowError
 from styleflow_core.domain.declaration import Implication
 from styleflow_core.editing.changes import Change
-from styleflow_core.editing.editor import Editor
+from styleflow_core.editing.editor import EditOptions, Editor
+from styleflow_core.editing.gauge import Gauge
 
 SEEDS = range(8)
 
@@ -136,3 +137,12 @@ def test_an_edit_that_gets_no_response_is_not_made(toy):
     stuck = start.edit("level+=1", rows=[5])
     assert np.array_equal(stuck.latent, start.latent)
     assert not stuck.edits[0].on_target
+
+
+def test_the_full_picture_overrules_a_preview_that_reads_low(toy):
+    start = toy.from_seed(0)
+    exact = start._gauge.exact
+    gauge = Gauge(exact, lambda ws: {**exact(ws), "level": [0.6 * exact(ws)["level"][0]]})
+    end = toy.parts.editor.apply(start._state, Change.parse("level+=0.6"), gauge, EditOptions())
+    assert end.readings == exact(end.ws)
+    assert end.edits[0].reached == pytest.approx(end.edits[0].asked, abs=0.15)

@@ -28,7 +28,11 @@ class DPRLighting(nn.Module):
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
         # One at a time: a single feature map takes 64 MB.
-        return {"light": torch.cat([self.coefficients(self.features(self.prepare(one))) for one in pictures.split(1)])}
+        return {
+            "light": torch.cat(
+                [self.coefficients(self.features(self.prepare(one))) for one in pictures.split(1)]
+            )
+        }
 
     def prepare(self, picture: Tensor) -> Tensor:
         return lightness(F.interpolate(picture, (self.side, self.side), mode="bilinear"))

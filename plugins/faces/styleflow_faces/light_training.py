@@ -21,7 +21,9 @@ from styleflow_faces.sources import DPR
 BATCH = 16
 
 
-def train(folder: Path, output: Path, dpr: Path | None = None, epochs: float = 12, start: Path | None = None) -> None:
+def train(
+    folder: Path, output: Path, dpr: Path | None = None, epochs: float = 12, start: Path | None = None
+) -> None:
     data, held_out = read_labelled_pictures(folder, ATTRIBUTES, (SIDE, SIDE)).split()
     teacher = DPRLighting(dpr or fetch(DPR))
     pixels = torch.cat([data.pixels, data.pixels.flip(3)])  # to DPR, a mirror image is a new picture
