@@ -21,6 +21,7 @@ from styleflow_core.editing.changes import Change
 from styleflow_core.editing.editor import State
 from styleflow_core.editing.sampling import sample
 from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.networks.generator import check_draw
 from styleflow_core.projection.framing import centre_crop, cut_out, whole_frame
 from styleflow_core.projection.optimisation import STEPS, OptimisingProjector
@@ -168,9 +169,10 @@ class Model:
             start = self._likeliest(self.reader.one(framed))
         mask = torch.ones(1, 1) if subject.mask is None else torch.tensor(subject.mask, dtype=torch.float32)
         weight = (0.2 + mask)[None, None].to(parts.device)
-        return OptimisingProjector(parts.preview, parts.prior, parts.perceptual)(
-            framed, start, weight, steps, progress
-        )
+        first = parts.flow.cnf.first if parts.manifest.flow else None
+        implied = first.implied if isinstance(first, ConditionalWhitening) else None
+        projector = OptimisingProjector(parts.preview, parts.prior, parts.perceptual, implied)
+        return projector(framed, start, weight, steps, progress)
 
     def _likeliest(self, readings: Mapping[str, Reading]) -> Tensor:
         """The flow's most typical code with these attributes."""

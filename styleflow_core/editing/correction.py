@@ -18,7 +18,7 @@ SLACK: Mapping[Role, float] = {"asked": 1, "earlier": 2, "untouched": 3}  # in t
 WEIGHT: Mapping[Role, float] = {"asked": 1, "earlier": 0.5, "untouched": 0.1}
 # How far a condition may go beyond those in the training set, as a share of their span. A reading that saturates
 # hides how far from its threshold a picture is, and needs more room.
-OVERREACH, SATURATED_OVERREACH = 0.25, 0.6
+OVERREACH, SATURATED_OVERREACH = 0.25, 1.3
 # The largest step that puts an attribute back, in deviations of the training set.
 NUDGE: Mapping[Role, float] = {"earlier": 1.5, "untouched": 0.7}
 # Strain above a usual picture's: from where it counts against an attempt, and where no attempt goes.
@@ -26,6 +26,7 @@ UNEASY, BREAKING = 2.0, 4.0
 LEAST_PROGRESS = 0.25  # a picture that responds less than this is being spoilt, not edited
 STRAIN_WEIGHT = 1.0
 RETREATS = 10
+STRIDE = 0.35  # of the step so far
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,9 @@ class _Dial:
             pushed, moved = self.step - self.last[0], self.last[1] - remaining
             response = ((pushed * moved).sum() / pushed.square().sum().clamp_min(1e-12)).item()
             self.gain = self.usual_gain / min(max(response * self.usual_gain, 0.6), 4)
+            if not self.coding.standardised and remaining.any() and self.step.any():
+                # A saturated reading does not warn that the change is near, so long strides would overshoot.
+                self.gain = min(self.gain, (STRIDE * self.step.norm() / remaining.norm()).item())
         self.last = self.step, remaining
         step = (self.step + self.gain * remaining).clamp(self.floor, self.ceiling)
         self.step = step * min(self.longest / step.norm().clamp_min(1e-12).item(), 1)

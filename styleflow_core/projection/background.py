@@ -20,13 +20,14 @@ def keep_background(
 ) -> tuple[Tensor, Tensor]:
     """`edited` on the photo's background, and where that background is. The mattes can be of any one size."""
     size, small = (photo.shape[2], photo.shape[3]), (was_subject.shape[2], was_subject.shape[3])
+    is_subject = (1.6 * is_subject - 0.1).clamp(0, 1)
     reach = max(round(MARGIN * max(small)), 1)
     is_subject = torch.maximum(
         is_subject, (6 * blur(is_subject, reach) - 4).clamp_max(1)
     )  # close small holes
-    was_near = blur(F.max_pool2d(was_subject, 2 * reach + 1, 1, reach), reach / 2)
+    was_near = blur(F.max_pool2d((3 * was_subject - 0.3).clamp(0, 1), 2 * reach + 1, 1, reach), reach / 2)
     untouched = (1.1 * (1 - was_near) * (1 - is_subject)).clamp_max(1)
-    tint = _spread(resize(photo - edited, small), untouched) * (1 - is_subject)
+    tint = _spread(resize(photo - edited, small), untouched**4) * (1 - is_subject) ** 3
     weight = resize(untouched, size)
     return torch.lerp(edited + resize(tint, size), photo, weight), weight
 

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from styleflow_core.networks.resizing import resize
 
 FLOW_SIDE = 256
-SAME, DIFFERENT = 0.05, 0.16  # local differences, on the −1…1 scale, between which the residual fades
+SAME, DIFFERENT = 0.05, 0.17  # local differences, on the −1…1 scale, between which the residual fades
 
 
 def carry_detail(photo: Tensor, reconstruction: Tensor, edited: Tensor) -> tuple[Tensor, Tensor]:
@@ -56,7 +56,7 @@ def _warp(picture: Tensor, shift: Tensor) -> Tensor:
 
 def _structure(picture: Tensor) -> Tensor:
     """Mostly without broad shading: a change of light should not cost the detail."""
-    return picture - 0.8 * blur(picture, 6)
+    return picture - 0.8 * blur(picture.mean(1, keepdim=True), 6)
 
 
 def blur(x: Tensor, sigma: float) -> Tensor:

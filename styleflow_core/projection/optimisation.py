@@ -26,10 +26,13 @@ class OptimisingProjector:
     preview: Preview
     prior: LatentPrior
     perceptual: Perceptual
+    implied: Callable[[Tensor], Tensor] | None = None
+    """The attributes that each row implies. A code that draws details by implying extreme ones edits badly."""
+    implied_weight: float = 0.25
     learning_rate: float = 0.18
     pixel_weight: float = 2.0
     shared_weight: float = 0.04
-    offset_weight: float = 0.3
+    offset_weight: float = 1.0
 
     def __call__(
         self, picture: Tensor, start: Tensor, weight: Tensor, steps: int, on_step: Callable[[float], None]
@@ -66,6 +69,10 @@ class OptimisingProjector:
                     + self.shared_weight * shared.square().mean()
                     + self.offset_weight * offsets.square().mean()
                 )
+                if self.implied:
+                    loss = (
+                        loss + self.implied_weight * (self.implied(ws) - self.implied(start)).square().mean()
+                    )
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()

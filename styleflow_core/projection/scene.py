@@ -46,6 +46,8 @@ class Scene:
         subject = self.subject if masked else replace(self.subject, mask=None)
         if masked and self.matte and isinstance(generator := self.preview.generator, StagedGenerator):
             was_subject, is_subject = (self.matte(generator.features(code[None])) for code in (self.ws, ws))
+            covered = resize((is_subject - was_subject).clamp_min(0), generator.size)
+            after = after.lerp(edited.clamp(-1, 1), covered)  # the background's detail would show through
             after, background = keep_background(self.framed, after, was_subject, is_subject)
             unmoved = torch.maximum(unmoved, background)
             subject = replace(subject, mask=widened(subject.mask))

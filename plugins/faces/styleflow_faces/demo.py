@@ -9,7 +9,7 @@ import styleflow_core as styleflow
 
 SEQUENCES = {
     85: ("yaw+=20", "smile=1", "glasses=1", "age=60", "light=left"),
-    6: ("light=right", "beard=0.6", "yaw-=20", "baldness=0.9", "age+=20"),
+    14: ("light=right", "beard=0.6", "yaw-=20", "baldness=0.9", "age+=20"),
     265: ("age=10", "age=45", "smile=0", "pitch+=12", "sunglasses=1"),
 }
 
