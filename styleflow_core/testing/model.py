@@ -33,12 +33,12 @@ def files_are_shipped(folder: Path) -> None:
 def files_belong_together(specimen: Specimen) -> None:
     parts = specimen.model.parts
     # Each part compares itself with the generator as it loads.
-    _ = parts.preview, parts.encoder, parts.manifest.flow and parts.flow
+    _ = parts.preview, parts.matte, parts.encoder, parts.manifest.flow and parts.flow
     for name in [*parts.layer_map.subsets, *parts.manifest.presets]:
         require(
             specimen.domain.attribute(name).name == name, f"The model's files must not use the alias {name}."
         )
-    for name, subset in parts.layer_map.subsets.items():
+    for name, subset in [*parts.layer_map.subsets.items(), *parts.layer_map.falling.items()]:
         require(
             max(subset.rows) < parts.generator.rows,
             f"The layer map gives {name} row {max(subset.rows)}, and the last is {parts.generator.rows - 1}.",

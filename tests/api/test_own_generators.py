@@ -34,7 +34,7 @@ def test_fit_makes_every_part_for_either_stylegan(make, tmp_path, monkeypatch):
     assert set(model.parts.layer_map.subsets) == {attribute.name for attribute in DOMAIN.attributes}
     start = model.from_seed(1)
     assert (start.preview().size, start.image().size) == ((32, 32), (64, 64))
-    assert not np.array_equal(start.edit("level+=0.05", checks=1).latent, start.latent)
+    assert model.parts.flow.signature.same_space(source.parts.signature)
 
 
 def test_projection_without_a_preview_stops_early_and_still_finds_the_picture(toy, tmp_path, monkeypatch):

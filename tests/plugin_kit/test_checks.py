@@ -199,7 +199,7 @@ def test_faulty_manifests(folder, fields, check, message):
 def test_faulty_layer_maps(folder, row, check, message):
     measured = LayerMap.read(folder / "layers.json")
     subsets = measured.subsets | {"level": Subset(rows=(row,))}
-    measured.model_copy(update={"subsets": subsets}).write(folder / "layers.json")
+    measured.model_copy(update={"subsets": subsets, "falling": {}}).write(folder / "layers.json")
     assert_fails(changed(models={"bands": folder}), check, message)
 
 

@@ -1,0 +1,31 @@
+"""Files that earlier releases wrote. Never regenerate them: a new format version gets a new folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from toy_domain import DOMAIN
+
+import styleflow_core as styleflow
+from styleflow_core.training.dataset import read_dataset
+
+VERSION_1 = Path(__file__).parent / "stored" / "1"
+
+
+def test_a_model_a_latent_and_a_data_set_of_version_1_open_whole():
+    model = styleflow.load(DOMAIN, VERSION_1 / "model", device="cpu")
+    picture = model.from_latent(VERSION_1 / "photo.npz")
+    assert [str(edit.change) for edit in picture.edits] == ["level=1", "hue=blue"]
+    assert np.abs(np.asarray(picture.image(), int) - np.asarray(Image.open(VERSION_1 / "photo.png"))).max() <= 3
+    assert picture.edit(level=-1).attributes["level"] == pytest.approx(-1, abs=0.2)
+    assert read_dataset(VERSION_1 / "model" / "dataset").w.shape == (200, 24)
+
+
+def test_a_later_version_is_refused_by_name(tmp_path):
+    manifest = shutil.copytree(VERSION_1 / "model", tmp_path / "model") / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2, "new": 1}))
+    with pytest.raises(styleflow.StyleFlowError, match="format version 2"):
+        styleflow.load(DOMAIN, tmp_path / "model")
