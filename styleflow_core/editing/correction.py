@@ -20,7 +20,7 @@ WEIGHT: Mapping[Role, float] = {"asked": 1, "earlier": 0.5, "untouched": 0.1}
 # hides how far from its threshold a picture is, and needs more room.
 OVERREACH, SATURATED_OVERREACH = 0.25, 1.3
 # The largest step that puts an attribute back, in deviations of the training set.
-NUDGE: Mapping[Role, float] = {"earlier": 1.5, "untouched": 0.7}
+NUDGE: Mapping[Role, float] = {"earlier": 1.0, "untouched": 0.7}
 # Strain above a usual picture's: from where it counts against an attempt, and where no attempt goes.
 UNEASY, BREAKING = 2.0, 4.0
 LEAST_PROGRESS = 0.25  # a picture that responds less than this is being spoilt, not edited

@@ -40,6 +40,8 @@ class State:
     """Where each attribute is held: its first reading, or the one its own last edit reached."""
     edits: tuple[Edit, ...] = ()
     encoding: Encoding | None = None
+    previous: "State | None" = None
+    """Before the last edit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +62,23 @@ class Editor:
             raise unknown("mode", options.mode, MODES)
         before = state.readings[name]
         goal = change.goal(self.domain, before)
+        history = state.edits
+        if (
+            state.previous
+            and history[-1].change.name == name
+            and attribute.distance(before, goal) > attribute.tolerance
+        ):
+            state = state.previous  # so that going there and back leaves no trace
+        origin = state.readings[name]
         goals = {name: goal}
-        if attribute.distance(before, goal) > attribute.tolerance:
+        if attribute.distance(origin, goal) > attribute.tolerance:
             goals = self.with_implied(goals, state.readings)
         encoding = state.encoding if options.mode == "fast" else None
         start = Attempt(encoding or self.encode(state.ws, state.readings), state.readings)
         checks = options.checks or (CHECKS if self.correct else 1)
-        small_step = change.relative and list(goal) != list(before)  # asked for outright, however small
+        small_step = (
+            change.relative and 0 < attribute.distance(before, goal) <= attribute.tolerance
+        )  # asked for outright, however small
         leeway = 0.5 ** len(state.edits)  # so that a long sequence cannot creep past the breaking point
         aims = self._aims(state, goals, options.rows)
         measure = gauge.quick or gauge.exact
@@ -75,11 +87,11 @@ class Editor:
         result = land(start, aims, measure, checks, insist=small_step, leeway=leeway)
         if gauge.quick and checks > 1 and result is not start:
             # Previews did the searching. The full picture has the last word.
-            arrived = attribute.miss(before, result.readings[name], goal) <= attribute.tolerance
+            arrived = attribute.miss(origin, result.readings[name], goal) <= attribute.tolerance
             result = Attempt(result.encoding, gauge.exact(result.encoding.ws))
-            if arrived and attribute.miss(before, result.readings[name], goal) > 1.5 * attribute.tolerance:
+            if arrived and attribute.miss(origin, result.readings[name], goal) > 1.5 * attribute.tolerance:
                 result = land(result, aims, gauge.exact, FULL_CHECKS)
-        asked, left = attribute.distance(before, goal), attribute.miss(before, result.readings[name], goal)
+        asked, left = attribute.distance(before, goal), attribute.miss(origin, result.readings[name], goal)
         delivered = 1 - left / asked if asked > attribute.tolerance else 1.0
         edit = Edit(
             change=change.model_copy(update={"name": name}),
@@ -96,7 +108,8 @@ class Editor:
             ws=result.encoding.ws,
             readings=result.readings,
             anchors=anchors,
-            edits=(*state.edits, edit),
+            edits=(*history, edit),
+            previous=replace(state, previous=None),
             encoding=result.encoding,
         )
 

@@ -39,7 +39,7 @@ class SweepPath:
             stops = _subdivided(degrees, min(max(round(turn / WIDEST_TURN), 1), 24))
         elif isinstance(attribute, Continuous):
             stops = _subdivided([goal[0] for goal in goals], max(SEGMENTS // (len(stops) - 1), 1))
-        start = replace(start, encoding=editor.encode(start.ws, start.readings))
+        start = replace(start, previous=None, encoding=editor.encode(start.ws, start.readings))
         knots = [editor.apply(start, Change.of(name, stop), gauge, EditOptions("fast")) for stop in stops]
         return cls(editor, start, knots, gauge)
 

@@ -32,6 +32,13 @@ def keep_background(
     return torch.lerp(edited + resize(tint, size), photo, weight), weight
 
 
+def crossed(was_subject: Tensor, is_subject: Tensor) -> Tensor:
+    """Where the subject's outline has passed over. No detail belongs there, least of all the old outline's."""
+    reach = max(round(MARGIN * max(was_subject.shape)), 1)
+    uncovered = F.max_pool2d((2 * (was_subject - is_subject) - 0.3).clamp(0, 1), 2 * reach + 1, 1, reach)
+    return torch.maximum((is_subject - was_subject).clamp_min(0), uncovered * (1 - is_subject))
+
+
 def widened(mask: np.ndarray | None) -> np.ndarray | None:
     """A framer's mask is a guess. Beside a matte it only has to keep neighbours out."""
     if mask is None:

@@ -11,7 +11,7 @@ from styleflow_core.networks.generator import StagedGenerator
 from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.background import keep_background, widened
+from styleflow_core.projection.background import crossed, keep_background, widened
 from styleflow_core.projection.detail import carry_detail
 from styleflow_core.projection.framing import cut_out, paste_back
 from styleflow_core.projection.photos import Photo
@@ -46,8 +46,7 @@ class Scene:
         subject = self.subject if masked else replace(self.subject, mask=None)
         if masked and self.matte and isinstance(generator := self.preview.generator, StagedGenerator):
             was_subject, is_subject = (self.matte(generator.features(code[None])) for code in (self.ws, ws))
-            covered = resize((is_subject - was_subject).clamp_min(0), generator.size)
-            after = after.lerp(edited.clamp(-1, 1), covered)  # the background's detail would show through
+            after = after.lerp(edited.clamp(-1, 1), resize(crossed(was_subject, is_subject), generator.size))
             after, background = keep_background(self.framed, after, was_subject, is_subject)
             unmoved = torch.maximum(unmoved, background)
             subject = replace(subject, mask=widened(subject.mask))

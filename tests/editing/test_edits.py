@@ -146,3 +146,11 @@ def test_the_full_picture_overrules_a_preview_that_reads_low(toy):
     end = toy.parts.editor.apply(start._state, Change.parse("level+=0.6"), gauge, EditOptions())
     assert end.readings == exact(end.ws)
     assert end.edits[0].reached == pytest.approx(end.edits[0].asked, abs=0.15)
+
+
+def test_changing_one_attribute_twice_is_changing_it_once(toy):
+    start = toy.from_seed(0)
+    twice = start.edit(level=2).edit(level=0.5)
+    assert np.array_equal(twice.latent, start.edit(level=0.5).latent)
+    assert [edit.before for edit in twice.edits] == pytest.approx([start.attributes["level"], 2], abs=0.1)
+    assert np.array_equal(start.shift(level=1).edit(level=start.attributes["level"]).latent, start.latent)

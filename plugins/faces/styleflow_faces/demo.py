@@ -8,9 +8,9 @@ from tqdm import tqdm
 import styleflow_core as styleflow
 
 SEQUENCES = {
-    85: ("yaw+=20", "smile=1", "glasses=1", "age=60", "light=left"),
-    14: ("light=right", "beard=0.6", "yaw-=20", "baldness=0.9", "age+=20"),
-    265: ("age=10", "age=45", "smile=0", "pitch+=12", "sunglasses=1"),
+    9: ("yaw+=15", "smile=0", "glasses=1", "light=left", "age=45"),
+    14: ("smile=1", "beard=0.4", "yaw-=15", "baldness=0.9", "sunglasses=1"),
+    18: ("age=8", "age=50", "smile=0", "yaw+=15", "light=right"),
 }
 
 
