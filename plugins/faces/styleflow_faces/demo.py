@@ -10,7 +10,7 @@ import styleflow_core as styleflow
 SEQUENCES = {
     9: ("yaw+=15", "smile=0", "glasses=1", "light=left", "age=45"),
     14: ("smile=1", "beard=0.4", "yaw-=15", "baldness=0.9", "sunglasses=1"),
-    18: ("age=8", "age=50", "smile=0", "yaw+=15", "light=right"),
+    18: ("age=8", "age=50", "smile=0", "yaw+=15", "light=left"),
 }
 
 
