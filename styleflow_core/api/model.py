@@ -133,7 +133,7 @@ class Model:
         truncation: float = TRUNCATION,
         **values: Value,
     ) -> Iterator[Picture]:
-        """New pictures with the given attributes: `sample(16, glasses=1, age=30)`."""
+        """New pictures with the given attributes: `sample(16, size=3)`."""
         check_draw([seed], truncation)
         asked = [Change.parse(change) if isinstance(change, str) else change for change in changes]
         asked += [Change.of(name, value) for name, value in values.items()]

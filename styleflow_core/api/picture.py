@@ -70,7 +70,7 @@ class Picture:
         checks: int | None = None,
         **values: Value,
     ) -> "Picture":
-        """Apply changes in order: `edit(age=60, glasses=1)`, or as the shell writes them, `edit("yaw+=15")`."""
+        """Apply changes in order: `edit(size=3, lit=1)`, or as the shell writes them, `edit("size+=1")`."""
         asked = [Change.parse(change) if isinstance(change, str) else change for change in changes]
         asked += [Change.of(name, value) for name, value in values.items()]
         for change in asked:
@@ -82,7 +82,7 @@ class Picture:
         return self._in_state(state)
 
     def shift(self, **amounts: float) -> "Picture":
-        """The relative edit: `shift(yaw=15)`."""
+        """The relative edit: `shift(size=1)`."""
         return self.edit(*(Change.of(name, amount, relative=True) for name, amount in amounts.items()))
 
     def transfer(self, source: "Picture | Mapping[str, Value]", *names: str) -> "Picture":
@@ -97,7 +97,7 @@ class Picture:
         return self.edit(*changes)
 
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["Picture"]:
-        """Pictures along the flow's own path through the `stops`: `sweep("age", [20, 70], 6)`."""
+        """Pictures along the flow's own path through the `stops`: `sweep("size", [1, 5], 6)`."""
         with torch.no_grad():
             path = SweepPath.through(self._parts.editor, self._state, name, stops, self._gauge)
         for index in range(frames):

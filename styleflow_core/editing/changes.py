@@ -16,7 +16,7 @@ class Change(Frozen):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """`age=60`, `yaw+=15` or `yaw-=15`."""
+        """`size=3`, `size+=1` or `size-=1`."""
         match = re.fullmatch(r"\s*([^=]*?)\s*([-+]?)=\s*(\S.*?)\s*", text)
         if not match:
             raise StyleFlowError(
