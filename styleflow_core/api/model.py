@@ -17,7 +17,7 @@ from styleflow_core.api.reader import AttributeReader
 from styleflow_core.domain.attributes import Reading, Value
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.protocols import Framer, Subject
-from styleflow_core.editing.changes import Change
+from styleflow_core.editing.changes import Change, gather_changes
 from styleflow_core.editing.editor import State
 from styleflow_core.editing.sampling import sample
 from styleflow_core.errors import StyleFlowError, unknown
@@ -120,10 +120,7 @@ class Model:
         self, photo: PhotoSource, *, subject: int | Subject = 0, aligned: bool = False
     ) -> dict[str, Value]:
         """A photo's attributes, without projecting it."""
-        readings = self.reader.one(self._frame(_opened(photo), subject, aligned)[1])
-        return {
-            attribute.name: attribute.value(readings[attribute.name]) for attribute in self.domain.attributes
-        }
+        return self.domain.values(self.reader.one(self._frame(_opened(photo), subject, aligned)[1]))
 
     def sample(
         self,
@@ -135,8 +132,7 @@ class Model:
     ) -> Iterator[Picture]:
         """New pictures with the given attributes: `sample(16, size=3)`."""
         check_draw([seed], truncation)
-        asked = [Change.parse(change) if isinstance(change, str) else change for change in changes]
-        asked += [Change.of(name, value) for name, value in values.items()]
+        asked = gather_changes(changes, values)
         typical = self.from_seed(0, truncation=0)
         for index in range(count):
             with torch.no_grad():

@@ -16,7 +16,7 @@ from styleflow_core.api.parts import Parts
 from styleflow_core.api.reader import AttributeReader
 from styleflow_core.api.saved_latent import LatentRecord, write_latent
 from styleflow_core.domain.attributes import Continuous, Reading, Value
-from styleflow_core.editing.changes import Change, Edit
+from styleflow_core.editing.changes import Change, Edit, gather_changes
 from styleflow_core.editing.editor import EditOptions, State
 from styleflow_core.editing.gauge import Gauge
 from styleflow_core.editing.sweeping import SweepPath
@@ -50,7 +50,7 @@ class Picture:
     @property
     def attributes(self) -> dict[str, Value]:
         """As measured on this picture."""
-        return {a.name: a.value(self._state.readings[a.name]) for a in self._parts.domain.attributes}
+        return self._parts.domain.values(self._state.readings)
 
     @property
     def edits(self) -> tuple[Edit, ...]:
@@ -71,8 +71,7 @@ class Picture:
         **values: Value,
     ) -> "Picture":
         """Apply changes in order: `edit(size=3, lit=1)`, or as the shell writes them, `edit("size+=1")`."""
-        asked = [Change.parse(change) if isinstance(change, str) else change for change in changes]
-        asked += [Change.of(name, value) for name, value in values.items()]
+        asked = gather_changes(changes, values)
         for change in asked:
             change.check(self._parts.domain)
         state = self._state

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from styleflow_core.domain.attributes import Attribute, Value
+from styleflow_core.domain.attributes import Attribute, Reading, Value
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.sources import Source
 from styleflow_core.errors import unknown
@@ -66,6 +66,10 @@ class Domain(Frozen):
                     f"an implication names {', '.join(sorted(undeclared))}, which is not declared"
                 )
         return self
+
+    def values(self, readings: Mapping[str, Reading]) -> dict[str, Value]:
+        """A picture's readings as users see them."""
+        return {attribute.name: attribute.value(readings[attribute.name]) for attribute in self.attributes}
 
     def attribute(self, name: str) -> Attribute:
         for attribute in self.attributes:

@@ -1,6 +1,7 @@
 """A change that a user asks for, and what came of it."""
 
 import re
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 from styleflow_core.domain.attributes import Reading, Value
@@ -49,6 +50,12 @@ class Change(Frozen):
         entries = self.value if isinstance(self.value, tuple) else (self.value,)
         text = ",".join(entry if isinstance(entry, str) else f"{entry:.10g}" for entry in entries)
         return f"{self.name}{'+=' if self.relative else '='}{text}"
+
+
+def gather_changes(changes: Iterable[str | Change], values: Mapping[str, Value]) -> list[Change]:
+    """A call's positional changes, then its keyword ones."""
+    written = [Change.parse(change) if isinstance(change, str) else change for change in changes]
+    return written + [Change.of(name, value) for name, value in values.items()]
 
 
 class Edit(Frozen):
