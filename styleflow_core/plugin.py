@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from styleflow_core.networks.generator import Generator, StagedGenerator
     from styleflow_core.networks.pictures import to_image, to_tensor
     from styleflow_core.networks.resizing import resize
+    from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
     from styleflow_core.projection.photos import PICTURE_SUFFIXES, open_photo
     from styleflow_core.storage.tensors import load_tensors, save_tensors
     from styleflow_core.training.attributes import score
@@ -51,6 +52,8 @@ __all__ = [
     "Schedule",
     "StagedGenerator",
     "StyleFlowError",
+    "StyleGAN2",
+    "StyleGAN2Settings",
     "Subject",
     "Vector",
     "Wheel",
@@ -78,6 +81,8 @@ _HOMES = {
     "Generator": "networks.generator",
     "PICTURE_SUFFIXES": "projection.photos",
     "StagedGenerator": "networks.generator",
+    "StyleGAN2": "networks.stylegan2",
+    "StyleGAN2Settings": "networks.stylegan2",
     "build_backbone": "networks.backbones",
     "load_generator": "checkpoints.generators",
     "open_photo": "projection.photos",

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim import AdamW, Optimizer
 from tqdm import tqdm
 
 from styleflow_core.errors import StyleFlowError
@@ -44,39 +45,39 @@ def optimise(
     output: Path,
     save: Callable[[Path], None],
     job: Mapping[str, Any],
+    optimisers: Sequence[Optimizer] = (),
 ) -> None:
     """Train, then `save(output)`. The state lies beside `output` meanwhile, and the same `job` resumes from it.
 
-    Each step has its own seed, so a resumed run ends where an unbroken one would.
+    Each step has its own seed, so a resumed run ends where an unbroken one would. `optimisers` take the place of
+    AdamW, and their own learning rates are multiplied by the schedule's.
     """
     state_path = output.with_name(output.name + ".state")
     identity = json.loads(json.dumps({**job, **vars(schedule)}))
     trained = [parameter for parameter in module.parameters() if parameter.requires_grad]
-    groups = [
-        {"params": [p for p in trained if p.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    first = _resume(state_path, identity, module, optimiser) if state_path.exists() else 0
+    optimisers = optimisers or [_adam(trained, schedule.weight_decay)]
+    paces = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
+    first = _resume(state_path, identity, module, optimisers) if state_path.exists() else 0
     saved_at, smoothed = time.monotonic(), None
     steps = range(first, schedule.steps)
     bar = tqdm(steps, output.name, schedule.steps, initial=first, mininterval=1, disable=workers.rank() > 0)
     module.train()
     for step in bar:
-        for group in optimiser.param_groups:
-            group["lr"] = schedule.rate_at(step)
-        optimiser.zero_grad()
+        for group, pace in paces:
+            group["lr"] = pace * schedule.rate_at(step)
+        module.zero_grad()
         with seeded(step * workers.count() + workers.rank()):
             loss = loss_at(step)
             loss.backward()
         workers.average(p.grad for p in trained if p.grad is not None)
         if not nn.utils.clip_grad_norm_(trained, 5.0).isfinite():
             raise StyleFlowError(f"Training diverged at step {step}. Lower the learning rate.")
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step()
         smoothed = loss.item() if smoothed is None else 0.98 * smoothed + 0.02 * loss.item()
         bar.set_postfix(loss=f"{smoothed:.4g}", refresh=False)
         if workers.rank() == 0 and time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
-            _save(state_path, identity, step + 1, module, optimiser)
+            _save(state_path, identity, step + 1, module, optimisers)
             saved_at = time.monotonic()
     module.eval()
     if workers.rank() == 0:
@@ -112,14 +113,26 @@ def digest(*tensors: Tensor) -> str:
     return hashed.hexdigest()[:16]
 
 
-def _save(path: Path, identity: Any, step: int, module: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+def _adam(trained: Sequence[nn.Parameter], weight_decay: float) -> Optimizer:
+    groups = [
+        {"params": [p for p in trained if p.ndim > 1], "weight_decay": weight_decay},
+        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    return AdamW(groups, lr=1.0, betas=(0.9, 0.99), fused=True)
+
+
+def _parameters_of(optimisers: Sequence[Optimizer]) -> list[tuple[Optimizer, Tensor]]:
+    return [(o, parameter) for o in optimisers for group in o.param_groups for parameter in group["params"]]
+
+
+def _save(path: Path, identity: Any, step: int, module: nn.Module, optimisers: Sequence[Optimizer]) -> None:
     tensors = {f"module/{name}": tensor for name, tensor in module.state_dict().items()}
-    for index, moments in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": tensor for name, tensor in moments.items()}
+    for index, (optimiser, parameter) in enumerate(_parameters_of(optimisers)):
+        tensors |= {f"{index}/{name}": tensor for name, tensor in optimiser.state.get(parameter, {}).items()}
     save_tensors(path, KIND, tensors, {"job": identity, "step": step})
 
 
-def _resume(path: Path, identity: Any, module: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def _resume(path: Path, identity: Any, module: nn.Module, optimisers: Sequence[Optimizer]) -> int:
     tensors, details = load_tensors(path, KIND)
     if details["job"] != identity:
         raise StyleFlowError(
@@ -129,10 +142,10 @@ def _resume(path: Path, identity: Any, module: nn.Module, optimiser: torch.optim
     for key, tensor in tensors.items():
         owner, _, name = key.partition("/")
         owned.setdefault(owner, {})[name] = tensor
-    module.load_state_dict(owned.pop("module"))
-    moments = {int(index): state for index, state in owned.items()}
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
-    for parameter, state in optimiser.state.items():  # the fused step needs each parameter's own layout
-        for name in ("exp_avg", "exp_avg_sq"):
-            state[name] = torch.empty_like(parameter).copy_(state[name])
+    module.load_state_dict(owned["module"])
+    for index, (optimiser, parameter) in enumerate(_parameters_of(optimisers)):
+        for name, stored in owned.get(str(index), {}).items():
+            # The fused step needs each parameter's own layout.
+            like = torch.empty_like(parameter) if stored.shape == parameter.shape else parameter.new_empty(())
+            optimiser.state[parameter][name] = like.copy_(stored)
     return details["step"]

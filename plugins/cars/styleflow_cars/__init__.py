@@ -1,0 +1,37 @@
+"""The cars domain for StyleFlow."""
+
+from pathlib import Path
+
+from styleflow_cars.attributes import ATTRIBUTES
+from styleflow_cars.sources import DETECTOR
+from styleflow_core.plugin import AttributeFunction, Domain, Framer, hookimpl
+
+HERE = Path(__file__).parent
+
+
+def _network() -> AttributeFunction:
+    from styleflow_core.plugin import AttributeNetwork
+
+    return AttributeNetwork.load(HERE / "weights" / "attributes.safetensors", ATTRIBUTES)
+
+
+def _framer() -> Framer:
+    from styleflow_cars.framer import CarFramer
+
+    return CarFramer()
+
+
+@hookimpl
+def styleflow_domains() -> list[Domain]:
+    cars = Domain(
+        name="cars",
+        description="Cars, from any side",
+        subject="car",
+        attributes=ATTRIBUTES,
+        mirror_symmetric=True,
+        attribute_functions={"network": _network},
+        models={name: HERE / "models" / name for name in ("compact", "stylegan2")},
+        framer=_framer,
+        downloads=(DETECTOR,),
+    )
+    return [cars]

@@ -1,0 +1,1 @@
+"""How the shipped weights are made, from the Stanford Cars photos."""
