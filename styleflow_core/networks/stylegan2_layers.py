@@ -62,8 +62,11 @@ class ModulatedConv(nn.Module):
         def apply(x: Tensor, top: int) -> Tensor:
             x = convolve(x * before)
             noise = GAIN * self.noise_strength * self.noise[top : top + x.shape[2], : x.shape[3]]
-            x = F.leaky_relu_(x.mul_(after).add_(bias).add_(noise.to(x.dtype)), SLOPE)
-            return _clamped(x, self.clamp)
+            if len(x) > 1:  # adding whole maps is several times faster than adding across a few channels
+                x = x.mul_(after).add_(channels_last((bias + noise)[None], x.dtype))
+            else:
+                x = x.mul_(after).add_(bias).add_(noise.to(x.dtype))
+            return _clamped(F.leaky_relu_(x, SLOPE), self.clamp)
 
         return apply
 
@@ -90,7 +93,11 @@ class ToRGB(nn.Module):
         kernels = self.weight.flatten(1) * self.style(w)[:, None] / math.sqrt(self.weight.shape[1])
 
         def apply(x: Tensor) -> Tensor:
-            rgb = (kernels.to(x.dtype) @ x.flatten(2)).float() + self.bias[:, None]
+            if differentiating(x):  # this way round, the gradient is channels-last too
+                rgb = (x.flatten(2).mT @ kernels.mT.to(x.dtype)).mT
+            else:
+                rgb = kernels.to(x.dtype) @ x.flatten(2)
+            rgb = rgb.contiguous().float() + self.bias[:, None]
             return _clamped(rgb.unflatten(2, x.shape[2:]), self.clamp)
 
         return apply

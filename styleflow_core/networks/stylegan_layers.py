@@ -45,6 +45,8 @@ class StyleGANSettings(Frozen):
 
     def working_dtype(self, block: int, ws: Tensor, x: Tensor) -> torch.dtype:
         """Half precision for the largest blocks on CUDA, but not for gradients, which would underflow."""
+        if torch.is_autocast_enabled(x.device.type):
+            return torch.get_autocast_dtype(x.device.type)
         large = block > max(self.last_block - HALF_PRECISION_BLOCKS, 2)
         return torch.float16 if x.is_cuda and large and not differentiating(ws, x) else torch.float32
 
@@ -56,6 +58,7 @@ class ScaledLinear(nn.Module):
         self.weight = normal_parameter(outputs, inputs, deviation=1 / rate)
         self.bias = nn.Parameter(torch.full((outputs,), bias / rate))
 
+    @torch.autocast("cpu", enabled=False)  # styles need their precision
     def forward(self, x: Tensor) -> Tensor:
         return torch.addmm(
             self.bias, x, self.weight.T, beta=self.rate, alpha=self.rate / math.sqrt(x.shape[1])
