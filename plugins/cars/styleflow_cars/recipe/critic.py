@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from torch.nn.utils.parametrizations import spectral_norm
 
 from styleflow_cars.layout import HEIGHT, WIDTH
+from styleflow_cars.recipe.precision import quick_precision
 from styleflow_core.plugin import build_backbone, resize
 
 HALF = (HEIGHT // 2, WIDTH // 2)
@@ -35,7 +36,10 @@ class Features(nn.Module):
 
     def _levels(self, pictures: Tensor) -> list[Tensor]:
         pictures = pictures.contiguous(memory_format=torch.channels_last)
-        return self.coarse(resize(pictures, HALF))[1:] + self.fine(pictures)[1:]
+        half = resize(pictures, HALF)
+        with quick_precision():
+            levels = self.coarse(half)[1:] + self.fine(pictures)[1:]
+        return [level.float() for level in levels]
 
 
 class Critic(nn.Module):
@@ -45,7 +49,8 @@ class Critic(nn.Module):
 
     def forward(self, levels: Sequence[Tensor], labels: Tensor) -> list[Tensor]:
         """For each level, how real each patch looks on a car with these labels."""
-        return [head(level, labels) for head, level in zip(self.heads, levels, strict=True)]
+        with quick_precision():
+            return [head(level, labels).float() for head, level in zip(self.heads, levels, strict=True)]
 
 
 class _Head(nn.Module):

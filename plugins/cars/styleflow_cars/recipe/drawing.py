@@ -13,6 +13,7 @@ from styleflow_cars.layout import HEIGHT, WIDTH
 from styleflow_cars.recipe.codes import FORM_WIDTH, LOOK_WIDTH, Codes, harmonics
 from styleflow_cars.recipe.critic import Critic, Features
 from styleflow_cars.recipe.muon import Muon
+from styleflow_cars.recipe.precision import quick_precision
 from styleflow_core.plugin import (
     Schedule,
     StyleGAN2,
@@ -25,7 +26,7 @@ from styleflow_core.plugin import (
 
 KIND = "car painter"
 SETTINGS = StyleGAN2Settings(
-    channels=(256, 192, 128, 64, 32, 16),
+    channels=(256, 224, 128, 80, 32, 16),
     constant_size=(4, 6),
     z_dim=128,
     w_dim=128,
@@ -133,7 +134,8 @@ def train_stage(
         # Truncation and edits move w along its radius, which the generator should not mind.
         w = painter.embed(batch) * torch.empty(len(chosen), 1).uniform_(0.9, 1.2)
         painter.generator.redraw_noise()
-        drawn = painter.generator.sketch(painter.mixed(w), stage.height)
+        with quick_precision():
+            drawn = painter.generator.sketch(painter.mixed(w), stage.height)
 
         shift = torch.randint(stage.height // 8, (2,)).tolist()
         real, fake = features(_shifted(photos, *shift)), features(_shifted(drawn, *shift))

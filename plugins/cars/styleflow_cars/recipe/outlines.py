@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import tqdm, trange
 
+from styleflow_cars.recipe.precision import quick_precision
 from styleflow_core.plugin import batch_at, build_backbone, to_tensor
 
 SIZE = (126, 224)
@@ -29,7 +30,8 @@ def stretched(photos: Sequence[Image.Image], task: str) -> Iterator[Tensor]:
 def describe(photos: Sequence[Image.Image]) -> Tensor:
     """DINOv2's patch features, (N, channels, h, w)."""
     network = build_backbone("vit_small_patch14_dinov2.lvd142m", SIZE, pretrained=True).eval()
-    return torch.cat([network(pictures)[-1].half() for pictures in stretched(photos, "describing")])
+    read = quick_precision()(network)
+    return torch.cat([read(pictures)[-1].half() for pictures in stretched(photos, "describing")])
 
 
 class Outliner(nn.Module):
