@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 
+from styleflow_core.api.estimates import fit_seconds, in_words
 from styleflow_core.api.loading import load
 from styleflow_core.api.model import Model
 from styleflow_core.api.parts import authors_attributes
@@ -118,6 +119,9 @@ def fit(
     if keep_flow:
         source.parts.flow.save(folder / "flow.safetensors")
     model = with_part()
+    if not (folder / "flow.safetensors").exists() and workers.rank() == 0:
+        seconds = fit_seconds(model, samples, preview_steps, search_pictures)
+        _say(f"A whole fit takes {in_words(seconds)} here. If it is stopped, the same command resumes it.")
     if model.parts.preview.needs_head and preview_steps:
         if not (folder / PREVIEW).exists():
             _say(f"preview: {fit_preview(model, folder / PREVIEW, preview_steps):.1f} dB")

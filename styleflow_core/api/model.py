@@ -23,7 +23,7 @@ from styleflow_core.editing.sampling import sample
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.networks.generator import check_draw
-from styleflow_core.projection.framing import centre_crop, cut_out, whole_frame
+from styleflow_core.projection.framing import centre_crop, cut_out, whole_frame, widened
 from styleflow_core.projection.optimisation import STEPS, OptimisingProjector
 from styleflow_core.projection.photos import Photo, open_photo
 from styleflow_core.projection.scene import Scene
@@ -86,7 +86,7 @@ class Model:
         if self._framer is None:
             return [centre_crop(opened, self.parts.generator.size)]
         if found := self._framer(opened.srgb()):
-            return found
+            return [widened(subject, self.parts.generator.size) for subject in found]
         raise StyleFlowError(
             f"No {self.domain.subject} was found. Use a photo where one is larger and in clear view."
         )

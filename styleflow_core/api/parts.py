@@ -21,7 +21,8 @@ from styleflow_core.editing.editor import Editor
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
 from styleflow_core.flow.authors import load_authors_flow
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generator import Generator, StagedGenerator
+from styleflow_core.networks.letterbox import Letterboxed
 from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.signatures import signature_of
@@ -68,6 +69,8 @@ class Parts:
         if isinstance(source, str) and source not in self.domain.generators:
             raise unknown("generator", source, self.domain.generators)
         generator = self.domain.generators[source]() if isinstance(source, str) else open_generator(source)
+        if isinstance(generator, StagedGenerator) and generator.size in self.domain.letterboxes:
+            generator = Letterboxed(generator, self.domain.letterboxes[generator.size])
         return generator.to(self.device).eval().requires_grad_(False)
 
     @cached_property

@@ -168,6 +168,8 @@ class Angle(Attribute):
     tolerance: float = 3
     mirror_axis: float = 0
     """The angle that a mirror leaves as it is."""
+    harmonics: int = Field(1, ge=1)
+    """How many multiples of the angle a flow is told. A solid that turns needs several: its w traces no ellipse."""
 
     @property
     def valid_values(self) -> str:

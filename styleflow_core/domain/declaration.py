@@ -45,6 +45,8 @@ class Domain(Frozen):
     """Model folders by name. The first is the default."""
     generators: Mapping[str, Callable[[], Any]] = {}
     """Makers of `Generator`s that are not checkpoints, for manifests to name."""
+    letterboxes: Mapping[tuple[int, int], int] = {}
+    """Checkpoints of such a height and width draw between black bars. The value is the height that is kept."""
     authors_order: tuple[str, ...] = ()
     """The attributes in the order of the StyleFlow authors' flows and training arrays, if there are any."""
     framer: Callable[[], Any] | None = None

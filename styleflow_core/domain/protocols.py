@@ -34,6 +34,8 @@ class Subject:
     """
     mask: np.ndarray | None = None
     """Float (height, width) over the frame, any size: 1 where an edit may show. None is the whole frame."""
+    may_grow: bool = False
+    """For a generator of another shape, the frame and its mask grow about their centre. Otherwise it is stretched."""
 
 
 class Framer(Protocol):

@@ -52,7 +52,7 @@ class SweepPath:
         second = self.knots[int(index) + 1]
         assert self.start.encoding and first.encoding and second.encoding
         encoding = self.start.encoding.under(
-            first.encoding.conditions.lerp(second.encoding.conditions, beyond)
+            self.editor.flow.between(first.encoding.conditions, second.encoding.conditions, beyond)
         )
         readings, name = self.gauge.exact(encoding.ws), first.edits[-1].change.name
         value = self.editor.domain.attribute(name).value(readings[name])

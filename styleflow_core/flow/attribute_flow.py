@@ -21,7 +21,7 @@ EXAMPLES = 2048
 
 
 def codings_of(attributes: Sequence[Attribute], *, raw: bool) -> dict[str, Coding]:
-    return {a.name: Coding(a.width) if raw else coding_for(a) for a in attributes}
+    return {a.name: Coding(a.width) if raw else coding_for(a, harmonics=True) for a in attributes}
 
 
 class AttributeFlow(nn.Module):
@@ -53,6 +53,14 @@ class AttributeFlow(nn.Module):
 
     def condition(self, readings: Readings) -> Tensor:
         return torch.cat([coding.encode(readings[name]) for name, coding in self.codings.items()], 1)
+
+    def between(self, first: Tensor, second: Tensor, share: float) -> Tensor:
+        """Conditions that share of the way along. Those that are equal stay exactly so."""
+        parts = [
+            self.codings[name].between(first[:, at], second[:, at], share)
+            for name, at in self.columns.items()
+        ]
+        return torch.where(first == second, first, torch.cat(parts, 1))
 
     def strain(self, ws: Tensor) -> float:
         """How extreme a code's most extreme row is, over all attributes together, in deviations.

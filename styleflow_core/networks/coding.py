@@ -40,6 +40,9 @@ class Coding:
     def advance(self, code: Tensor, step: Tensor) -> Tensor:
         return code + step
 
+    def between(self, first: Tensor, second: Tensor, share: float) -> Tensor:
+        return first.lerp(second, share)
+
     def loss(self, code: Tensor, label: Tensor, spread: Tensor) -> Tensor:
         """One number for each sample."""
         return F.smooth_l1_loss(code / spread, self.encode(label) / spread, reduction="none", beta=0.2).mean(
@@ -81,11 +84,14 @@ class _LogProbabilities(Coding):
 
 
 class _Circle(Coding):
+    """The cosine and sine of the angle, then of its multiples."""
+
     def encode(self, reading: Tensor) -> Tensor:
-        return torch.cat([reading.deg2rad().cos(), reading.deg2rad().sin()], 1)
+        multiples = reading.deg2rad() * torch.arange(1, self.width // 2 + 1, device=reading.device)
+        return torch.stack([multiples.cos(), multiples.sin()], 2).flatten(1)
 
     def decode(self, code: Tensor) -> Tensor:
-        return torch.atan2(code[:, 1:], code[:, :1]).rad2deg() % 360
+        return torch.atan2(code[:, 1:2], code[:, :1]).rad2deg() % 360
 
     def step(self, reading: Tensor, goal: Tensor) -> Tensor:
         return (goal - reading + 180) % 360 - 180
@@ -93,13 +99,16 @@ class _Circle(Coding):
     def advance(self, code: Tensor, step: Tensor) -> Tensor:
         return self.encode(self.decode(code) + step)
 
+    def between(self, first: Tensor, second: Tensor, share: float) -> Tensor:
+        return self.advance(first, share * self.step(self.decode(first), self.decode(second)))
 
-def coding_for(attribute: Attribute) -> Coding:
+
+def coding_for(attribute: Attribute, *, harmonics: bool = False) -> Coding:
     match attribute:
         case Continuous(saturates=True):
             return _Logit(attribute.low, attribute.high)
         case Categorical():
             return _LogProbabilities(attribute.width)
         case Angle():
-            return _Circle(2)
+            return _Circle(2 * attribute.harmonics if harmonics else 2)
     return Coding(attribute.width)

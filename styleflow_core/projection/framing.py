@@ -8,7 +8,7 @@ from styleflow_core.projection.cutting import cut_out
 from styleflow_core.projection.pasting import paste_back
 from styleflow_core.projection.photo import Photo
 
-__all__ = ["centre_crop", "cut_out", "paste_back", "whole_frame"]
+__all__ = ["centre_crop", "cut_out", "paste_back", "whole_frame", "widened"]
 
 _UNIT_SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 
@@ -23,3 +23,14 @@ def centre_crop(photo: Photo | Image, size: tuple[int, int]) -> Subject:
     whole, shape = np.array(photo.size), np.array(size[::-1])
     extent = shape * (whole / shape).min()
     return Subject((whole - extent).clip(min=0) // 2 + _UNIT_SQUARE * extent)
+
+
+def widened(subject: Subject, size: tuple[int, int]) -> Subject:
+    """With a frame in the shape of (height, width), if it may grow."""
+    if not subject.may_grow:
+        return subject
+    corners = np.asarray(subject.corners, float)
+    sides = corners[[1, 3]] - corners[0]
+    scales = np.linalg.norm(sides, axis=1) / size[::-1]
+    growth = scales.max() / scales
+    return Subject(corners.mean(0) + ((_UNIT_SQUARE - 0.5) * growth) @ sides, subject.mask)

@@ -31,6 +31,7 @@ def styleflow_domains() -> list[Domain]:
         mirror_symmetric=True,
         attribute_functions={"network": _network},
         models={name: HERE / "models" / name for name in ("compact", "stylegan2")},
+        letterboxes={(512, 512): 384},
         framer=_framer,
         downloads=(DETECTOR,),
     )

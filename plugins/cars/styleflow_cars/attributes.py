@@ -18,5 +18,6 @@ AZIMUTH = Angle(
     name="azimuth",
     description="0° faces the picture's left, 90° is the front, 180° faces right, 270° is the rear",
     mirror_axis=90,
+    harmonics=6,
 )
 ATTRIBUTES = (TYPE, COLOR, AZIMUTH)

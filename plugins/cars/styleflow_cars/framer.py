@@ -26,7 +26,7 @@ class CarFramer:
         subjects = []
         for box in sorted(boxes, key=lambda box: scale_for(*box[2:])):
             extent = np.array([WIDTH, HEIGHT]) / scale_for(*box[2:])
-            subjects.append(Subject(box[:2] + CORNERS * extent, _room()))
+            subjects.append(Subject(box[:2] + CORNERS * extent, _room(), may_grow=True))
         return subjects
 
     def _boxes(self, photo: Image.Image, side: int) -> list[np.ndarray]:

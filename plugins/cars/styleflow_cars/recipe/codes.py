@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from styleflow_cars.attributes import COLOR, TYPE
+from styleflow_cars.attributes import AZIMUTH, COLOR, TYPE
 from styleflow_cars.recipe.stanford import Car
 
-HARMONICS, SHAPE_WIDTH, TINT_WIDTH = 6, 40, 14
+HARMONICS, SHAPE_WIDTH, TINT_WIDTH = AZIMUTH.harmonics, 40, 14
 FORM_WIDTH = 2 * HARMONICS + TYPE.width + SHAPE_WIDTH
 LOOK_WIDTH = COLOR.width + TINT_WIDTH
 

@@ -10,7 +10,7 @@ from torch.func import functional_call
 from torch.nn import functional as F
 
 from styleflow_cars.layout import HEIGHT, WIDTH
-from styleflow_cars.recipe.codes import FORM_WIDTH, LOOK_WIDTH, Codes, harmonics
+from styleflow_cars.recipe.codes import FORM_WIDTH, LOOK_WIDTH, SHAPE_WIDTH, TINT_WIDTH, Codes, harmonics
 from styleflow_cars.recipe.critic import Critic, Features
 from styleflow_cars.recipe.muon import Muon
 from styleflow_cars.recipe.precision import quick_precision
@@ -28,13 +28,14 @@ KIND = "car painter"
 SETTINGS = StyleGAN2Settings(
     channels=(256, 224, 128, 80, 32, 16),
     constant_size=(4, 6),
-    z_dim=128,
+    z_dim=3 + SHAPE_WIDTH + TINT_WIDTH,
     w_dim=128,
-    mapping_depth=5,
-    mapping_width=384,
+    mapping_depth=4,
+    mapping_width=512,
     mapping_rate=1,
     normalise_z=False,
 )
+SLOPE = 0.2  # the mapping network's own, so that it can hold the embedding exactly
 FORM_SHARE = 96  # of w's coordinates; the look has the rest
 LAST_FORM_ROWS = (5, 8)  # style mixing parts the rows somewhere in this range
 
@@ -83,11 +84,11 @@ class _Embedding(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.straight = nn.Linear(inputs, outputs, bias=False)
-        self.bent = nn.Sequential(nn.Linear(inputs, 256), nn.SiLU(), nn.Linear(256, outputs, bias=False))
+        self.inner, self.outer = nn.Linear(inputs, 192), nn.Linear(192, outputs, bias=False)
         self.register_buffer("mean", torch.zeros(outputs))
 
     def forward(self, codes: Tensor) -> Tensor:
-        w = 1.5 * self.straight(codes) + 2 * self.bent(codes)
+        w = 1.5 * (self.straight(codes) + self.outer(F.leaky_relu(self.inner(codes), SLOPE)))
         if self.training:
             self.mean.lerp_(w.detach().mean(0), 0.02)
         return w - self.mean
