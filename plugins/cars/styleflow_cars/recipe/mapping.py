@@ -14,7 +14,7 @@ from styleflow_cars.recipe.prior import Prior
 from styleflow_core.plugin import StyleGAN2
 
 TRUNCATION = 0.7  # the default, at which w is to be just the painter's
-CLEAR = 20.0  # a bias that keeps a unit on the straight side of its activation
+CLEAR = 8.0  # a bias that keeps a unit on the straight side of its activation
 SAMPLES = 40_000
 
 
