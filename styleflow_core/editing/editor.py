@@ -6,7 +6,7 @@ from typing import Literal
 
 from torch import Tensor
 
-from styleflow_core.domain.attributes import Reading
+from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.layer_map import LayerMap, Subset
 from styleflow_core.editing.changes import Change, Edit
@@ -75,33 +75,17 @@ class Editor:
             goals = self.with_implied(goals, state.readings)
         encoding = state.encoding if options.mode == "fast" else None
         start = Attempt(encoding or self.encode(state.ws, state.readings), state.readings)
-        checks = options.checks or (CHECKS if self.correct else 1)
-        small_step = (
-            change.relative and 0 < attribute.distance(before, goal) <= attribute.tolerance
-        )  # asked for outright, however small
-        leeway = 0.5 ** len(state.edits)  # so that a long sequence cannot creep past the breaking point
-        aims = self._aims(state, goals, options.rows)
-        measure = gauge.quick or gauge.exact
-        if checks > 1:
-            measure = gauge.calibrated(state.ws, state.readings, self.flow.codings)
-        result = land(start, aims, measure, checks, insist=small_step, leeway=leeway)
-        if gauge.quick and checks > 1 and result is not start:
-            # Previews did the searching. The full picture has the last word.
-            arrived = attribute.miss(origin, result.readings[name], goal) <= attribute.tolerance
-            result = Attempt(result.encoding, gauge.exact(result.encoding.ws))
-            if arrived and attribute.miss(origin, result.readings[name], goal) > 1.5 * attribute.tolerance:
-                result = land(result, aims, gauge.exact, FULL_CHECKS)
-        asked, left = attribute.distance(before, goal), attribute.miss(origin, result.readings[name], goal)
-        delivered = 1 - left / asked if asked > attribute.tolerance else 1.0
-        edit = Edit(
-            change=change.model_copy(update={"name": name}),
-            before=attribute.value(before),  # type: ignore[arg-type]
-            asked=attribute.value(goal),  # type: ignore[arg-type]
-            reached=attribute.value(result.readings[name]),  # type: ignore[arg-type]
-            delivered=delivered,
-            on_target=left <= 2 * attribute.tolerance
-            or (delivered >= NEAR_ENOUGH and left <= 4 * attribute.tolerance),
+        result = self._land(
+            start,
+            self._aims(state, goals, options.rows),
+            name,
+            gauge,
+            options.checks or (CHECKS if self.correct else 1),
+            # A relative step is asked for outright, however small.
+            insist=change.relative and 0 < attribute.distance(before, goal) <= attribute.tolerance,
+            leeway=0.5 ** len(state.edits),  # so that a long sequence cannot creep past the breaking point
         )
+        edit = _outcome(attribute, change, origin, before, goal, result.readings[name])
         anchors = {**state.anchors, **{key: result.readings[key] for key in goals}}
         return replace(
             state,
@@ -112,6 +96,36 @@ class Editor:
             previous=replace(state, previous=None),
             encoding=result.encoding,
         )
+
+    def _land(
+        self,
+        start: Attempt,
+        aims: Mapping[str, Aim],
+        name: str,
+        gauge: Gauge,
+        checks: int,
+        *,
+        insist: bool,
+        leeway: float,
+    ) -> Attempt:
+        """Previews do the searching, and the full picture has the last word."""
+        if checks == 1:
+            return land(start, aims, gauge.quick or gauge.exact, 1, insist=insist, leeway=leeway)
+        measure = gauge.calibrated(start.encoding.ws, start.readings, self.flow.codings)
+        found = land(start, aims, measure, checks, insist=insist, leeway=leeway)
+        if gauge.quick is None or found is start:
+            return found
+        attribute = self.domain.attribute(name)
+
+        def miss(attempt: Attempt) -> float:
+            return (
+                attribute.miss(start.readings[name], attempt.readings[name], aims[name].goal)
+                / attribute.tolerance
+            )
+
+        confirmed = Attempt(found.encoding, gauge.exact(found.encoding.ws))
+        misled = miss(found) <= 1 and miss(confirmed) > 1.5
+        return land(confirmed, aims, gauge.exact, FULL_CHECKS) if misled else confirmed
 
     def _aims(self, state: State, goals: Mapping[str, Reading], rows: Sequence[int] | None) -> dict[str, Aim]:
         earlier = {edit.change.name for edit in state.edits}
@@ -149,3 +163,20 @@ class Editor:
             if name in self.flow.attributes
         }
         return implied | dict(goals)
+
+
+def _outcome(
+    attribute: Attribute, change: Change, origin: Reading, before: Reading, goal: Reading, reached: Reading
+) -> Edit:
+    """`origin` differs from `before` where the change replaced the last one."""
+    asked, left = attribute.distance(before, goal), attribute.miss(origin, reached, goal)
+    delivered = 1 - left / asked if asked > attribute.tolerance else 1.0
+    return Edit(
+        change=change.model_copy(update={"name": attribute.name}),
+        before=attribute.value(before),  # type: ignore[arg-type]
+        asked=attribute.value(goal),  # type: ignore[arg-type]
+        reached=attribute.value(reached),  # type: ignore[arg-type]
+        delivered=delivered,
+        on_target=left <= 2 * attribute.tolerance
+        or (delivered >= NEAR_ENOUGH and left <= 4 * attribute.tolerance),
+    )
