@@ -6,14 +6,21 @@ from typing import TYPE_CHECKING, Any
 from styleflow_core.errors import StyleFlowError
 
 if TYPE_CHECKING:
+    from styleflow_core.api.evaluating import evaluate
     from styleflow_core.api.loading import load
     from styleflow_core.api.model import Model
     from styleflow_core.api.picture import Picture
     from styleflow_core.api.sheets import save_sheet
 
-__all__ = ["Model", "Picture", "StyleFlowError", "load", "save_sheet"]
+__all__ = ["Model", "Picture", "StyleFlowError", "evaluate", "load", "save_sheet"]
 
-_HOMES = {"load": "loading", "Model": "model", "Picture": "picture", "save_sheet": "sheets"}
+_HOMES = {
+    "evaluate": "evaluating",
+    "load": "loading",
+    "Model": "model",
+    "Picture": "picture",
+    "save_sheet": "sheets",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from styleflow_core.api.methods import method_of
 from styleflow_core.api.parts import Parts
 from styleflow_core.api.reader import AttributeReader
 from styleflow_core.api.saved_latent import LatentRecord, write_latent
@@ -21,6 +22,7 @@ from styleflow_core.editing.editor import EditOptions, State
 from styleflow_core.editing.gauge import Gauge
 from styleflow_core.editing.sweeping import SweepPath
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.evaluation.methods import DEFAULT
 from styleflow_core.networks.pictures import to_image
 from styleflow_core.projection.photos import open_photo, save_picture
 from styleflow_core.projection.scene import Scene
@@ -68,16 +70,17 @@ class Picture:
         mode: Literal["accurate", "fast"] = "accurate",
         rows: Sequence[int] | None = None,
         checks: int | None = None,
+        method: str = DEFAULT,
         **values: Value,
     ) -> "Picture":
         """Apply changes in order: `edit(size=3, lit=1)`, or as the shell writes them, `edit("size+=1")`."""
         asked = gather_changes(changes, values)
         for change in asked:
             change.check(self._parts.domain)
-        state = self._state
+        editor, state = method_of(self._parts, method), self._state
         with torch.no_grad():
             for change in asked:
-                state = self._parts.editor.apply(state, change, self._gauge, EditOptions(mode, rows, checks))
+                state = editor.apply(state, change, self._gauge, EditOptions(mode, rows, checks))
         return self._in_state(state)
 
     def shift(self, **amounts: float) -> "Picture":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from styleflow_core.cli import listing, models, paths, pictures, plugin, training, ui
+from styleflow_core.cli import evaluation, listing, models, paths, pictures, plugin, training, ui
 from styleflow_core.errors import StyleFlowError
 
 app = typer.Typer(
@@ -26,8 +26,10 @@ for command in (
     ui.ui,
     training.dataset,
     training.fit,
+    evaluation.evaluate,
 ):
     app.command()(command)
+training.train.command("rivals")(evaluation.train_rivals)
 app.add_typer(training.train, name="train")
 app.add_typer(models.app, name="models")
 app.add_typer(plugin.app, name="plugin")

@@ -33,7 +33,8 @@ from styleflow_core.cli.options import (
 )
 from styleflow_core.cli.progress import projection_bar
 from styleflow_core.domain.layer_map import parse_rows
-from styleflow_core.errors import StyleFlowError
+from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.evaluation.methods import DEFAULT, METHODS
 from styleflow_core.storage.inputs import refuse_to_overwrite
 
 if TYPE_CHECKING:
@@ -93,6 +94,9 @@ def edit(
         Literal["accurate", "fast"], Option(help="fast encodes only once for all changes.")
     ] = "accurate",
     rows: Annotated[str | None, Option(help="The rows of W+ to change, like 0-3,7.")] = None,
+    method: Annotated[
+        str, Option(help=f"{', '.join(METHODS)}. All but the first are the paper's rivals.")
+    ] = DEFAULT,
     mask: Annotated[Path | None, Option(help="A picture that is white where edits may show.")] = None,
     model: ModelName = None,
     generator: GeneratorFile = None,
@@ -105,6 +109,8 @@ def edit(
     one_source({"PHOTO": photos or None, "--seed": seed, "--latent": latent})
     if not asked:
         raise StyleFlowError("Nothing to change. Add --set NAME=VALUE; `styleflow domains` lists the names.")
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
     if subject != "all" and not subject.isdecimal():
         raise StyleFlowError(f"--subject cannot be {subject!r}. Use a number, or all.")
     inputs = expand(photos or ())
@@ -115,10 +121,18 @@ def edit(
         raise StyleFlowError("--save-latent takes an .npz file, and one picture with one subject.")
     chosen_rows = parse_rows(rows) if rows is not None else None
     loaded = load_model(domain, model, device, generator, flow, encoder)
-    from styleflow_core.api.photo_edits import EditJob
+    from styleflow_core.api.method_jobs import MethodJob
 
-    job = EditJob(
-        loaded, asked, mode, chosen_rows, mask, "all" if subject == "all" else int(subject), aligned, quality
+    job = MethodJob(
+        loaded,
+        asked,
+        mode,
+        chosen_rows,
+        mask,
+        "all" if subject == "all" else int(subject),
+        aligned,
+        quality,
+        method=method,
     )
     if inputs:
         _edit_photos(

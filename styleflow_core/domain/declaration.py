@@ -53,6 +53,9 @@ class Domain(Frozen):
     projector: Callable[[Any], Any] | None = None
     """Makes a `Projector` for a given `Generator`."""
     identity: Callable[[], Any] | None = None
+    evaluation_edits: Mapping[str, tuple[str, ...]] = {}
+    """What `styleflow evaluate` scores: under each title, changes to one attribute, as `--set` takes them. Each
+    picture gets one that is a large change for it. The default is each attribute once."""
     downloads: tuple[Source, ...] = ()
     """What those functions fetch, so that `styleflow models fetch` can get it in advance."""
 

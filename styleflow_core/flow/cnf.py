@@ -11,31 +11,16 @@ True
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torchdiffeq import odeint, odeint_adjoint
 
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.flow.field import Field
 from styleflow_core.flow.normalisation import ConditionalWhitening, MovingNorm
+from styleflow_core.flow.solver import Solver
 
 FIELD_REACH = 3.0  # deviations
-
-
-class Solver(Frozen):
-    """`steps` equal midpoint steps or, without them, Dormand–Prince at `tolerance`."""
-
-    steps: int | None = None
-    tolerance: float = 1e-5
-
-    def options(self) -> dict[str, Any]:
-        if self.steps:
-            return {"method": "midpoint"}
-        # torchdiffeq keeps time in float64 unless told otherwise, which Apple GPUs lack.
-        options = {"dtype": torch.float32}
-        return {"method": "dopri5", "rtol": self.tolerance, "atol": self.tolerance, "options": options}
 
 
 class FlowSettings(Frozen):
@@ -83,37 +68,46 @@ class ConditionalFlow(nn.Module):
         return self.first.inverse(self._integrate(self.last.inverse(z, a), a, 1, 0, solver), a)
 
     def log_likelihood(
-        self, w: Tensor, a: Tensor, *, probes: int | None = 1, tolerance: float = 1e-5
+        self,
+        w: Tensor,
+        a: Tensor,
+        *,
+        probes: int | None = 1,
+        tolerance: float = 1e-5,
+        steps: int | None = None,
     ) -> Tensor:
         """ln p(w | a) in nats. The trace is Hutchinson's estimate, or exact when `probes` is None.
 
-        Gradients come by the adjoint method. In training the paper's moving norms follow the batch.
+        Gradients come by the adjoint method, or straight through the solver if it takes fixed `steps`. In training
+        the paper's moving norms follow the batch.
         """
         a = self.standardise(a)
-        start = self.first(w, a)
+        solver = Solver(steps=steps, tolerance=tolerance)
+        end, traces = self.integrate_with_trace(self.first(w, a), a, 0, 1, probes, solver)
+        gaussian = -0.5 * (self.last(end, a).square() + math.log(2 * math.pi)).sum(1)
+        total = gaussian + traces + self.first.log_determinant() + self.last.log_determinant()
+        if self.training and isinstance(self.first, MovingNorm):
+            self.first.follow(w)
+            self.last.follow(end)
+        return total
+
+    def integrate_with_trace(
+        self, h: Tensor, a: Tensor, start: float, end: float, probes: int | None, solver: Solver
+    ) -> tuple[Tensor, Tensor]:
+        """Where the field takes `h` under standardised `a`, and the integral of its Jacobian's trace."""
         if probes is None:
-            directions = torch.eye(w.shape[1], device=w.device)[:, None].expand(-1, *w.shape)
+            directions = torch.eye(h.shape[1], device=h.device)[:, None].expand(-1, *h.shape)
         else:
-            directions = (2 * torch.randint(2, (probes, *w.shape), device=w.device) - 1) / math.sqrt(probes)
+            directions = (2 * torch.randint(2, (probes, *h.shape), device=h.device) - 1) / math.sqrt(probes)
         velocity = self._velocity(a)
 
-        def with_trace(t: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+        def with_trace(t: Tensor, state: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
             change, pull_back = torch.func.vjp(lambda h: velocity(t, h), state[0])[:2]
             return change, (torch.func.vmap(pull_back)(directions)[0] * directions).sum((0, 2))
 
-        path, traces = odeint_adjoint(
-            with_trace,
-            (start, w.new_zeros(len(w))),
-            w.new_tensor([0, 1]),
-            adjoint_params=(*self.field.parameters(), self.sqrt_end_time),
-            **Solver(tolerance=tolerance).options(),
-        )
-        gaussian = -0.5 * (self.last(path[-1], a).square() + math.log(2 * math.pi)).sum(1)
-        total = gaussian + traces[-1] + self.first.log_determinant() + self.last.log_determinant()
-        if self.training and isinstance(self.first, MovingNorm):
-            self.first.follow(w)
-            self.last.follow(path[-1])
-        return total
+        parameters = (*self.field.parameters(), self.sqrt_end_time)
+        moved, traces = solver.solve(with_trace, (h, h.new_zeros(len(h))), start, end, parameters)
+        return moved, traces
 
     def _velocity(self, a: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
         """The field, with time rescaled to end at 1."""
@@ -126,6 +120,5 @@ class ConditionalFlow(nn.Module):
         return velocity
 
     def _integrate(self, h: Tensor, a: Tensor, start: float, end: float, solver: Solver | None) -> Tensor:
-        solver = solver or self.settings.solver
-        times = torch.linspace(start, end, (solver.steps or 1) + 1, device=h.device)
-        return odeint(self._velocity(a), h, times, **solver.options())[-1]
+        velocity, solver = self._velocity(a), solver or self.settings.solver
+        return solver.solve(lambda t, state: (velocity(t, state[0]),), (h,), start, end)[0]

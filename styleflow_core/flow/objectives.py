@@ -9,8 +9,8 @@ from styleflow_core.flow.cnf import ConditionalFlow
 
 
 def likelihood_loss(flow: ConditionalFlow, w: Tensor, a: Tensor) -> Tensor:
-    """The paper's: negative log-likelihood for each dimension, through the solver."""
-    return -flow.log_likelihood(w, a).mean() / w.shape[1]
+    """The paper's: negative log-likelihood for each dimension, through the flow's solver."""
+    return -flow.log_likelihood(w, a, steps=flow.settings.solver.steps).mean() / w.shape[1]
 
 
 def matching_loss(flow: ConditionalFlow, w: Tensor, a: Tensor) -> Tensor:

@@ -27,6 +27,8 @@ class FlowTraining(Frozen):
     layers: int = 4
     learning_rate: float = 1e-3
     weight_decay: float = 0.1
+    solver_steps: int | None = None
+    """Midpoint steps, in place of the objective's own solver. They make `likelihood` several times cheaper."""
 
 
 def train_flow(
@@ -44,7 +46,7 @@ def train_flow(
         conditions=sum(coding.width for coding in codings_of(attributes, raw=as_published).values()),
         hidden=(max(data.w.shape[1], 64),) * (training.layers - 1),
         whitened=not as_published,
-        solver=Solver() if as_published else Solver(steps=4),
+        solver=Solver(steps=training.solver_steps or (None if as_published else 4)),
     )
     with seeded(0):
         flow = AttributeFlow(ConditionalFlow(settings), attributes, data.signature, raw=as_published)

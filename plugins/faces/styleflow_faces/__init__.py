@@ -59,5 +59,10 @@ def styleflow_domains() -> list[Domain]:
         authors_order=("light", "gender", "glasses", "yaw", "pitch", "baldness", "beard", "age", "smile"),
         framer=_framer,
         identity=_identity,
+        evaluation_edits={  # the paper's
+            "pose": ("yaw+=20", "yaw-=20"),
+            "light": ("light=left", "light=right"),
+            "expression": ("smile=1", "smile=0"),
+        },
     )
     return [faces]

@@ -1,0 +1,97 @@
+"""`styleflow evaluate` and `train rivals`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from styleflow_core.cli.options import (
+    Device,
+    DomainName,
+    FlowFile,
+    GeneratorFile,
+    ModelName,
+    OutputFolder,
+    load_model,
+)
+from styleflow_core.evaluation.methods import RIVALS
+
+Rivals = Annotated[
+    list[str] | None, Option("--rival", help=f"Only these of {', '.join(RIVALS)}. Repeatable.")
+]
+Pictures = Annotated[
+    Literal["preview", "full", "bfloat16"],
+    Option(
+        help="What is scored. bfloat16 is the preview at half precision, which some processors run faster."
+    ),
+]
+SearchPictures = Annotated[int, Option(min=1, help="How many edits judge each of a rival's sets of rows.")]
+
+
+def evaluate(
+    domain: DomainName,
+    output: OutputFolder,
+    judge: Annotated[
+        str | None, Option(help="An attribute network that steers no edit, or one of the domain's labellers.")
+    ] = None,
+    seeds: Annotated[int, Option(min=2, help="How many pictures to edit.")] = 200,
+    first_seed: Annotated[int, Option(min=0)] = 10_000,
+    ablation_seeds: Annotated[int, Option(min=0, help="How many of them the ablations edit.")] = 40,
+    rivals: Rivals = None,
+    pictures: Pictures = "preview",
+    data: Annotated[
+        Path | None, Option(help="A folder from `dataset`, to fit rivals and ablations to.")
+    ] = None,
+    samples: Annotated[int, Option(min=20, help="How many to label, without --data.")] = 5000,
+    search_pictures: SearchPictures = 8,
+    model: ModelName = None,
+    generator: GeneratorFile = None,
+    flow: FlowFile = None,
+    device: Device = None,
+) -> None:
+    """Score a model's edits against the paper's rivals. Run it again to resume."""
+    loaded = load_model(domain, model, device, generator, flow)
+    from styleflow_core.api import evaluating
+
+    report = evaluating.evaluate(
+        loaded,
+        output,
+        judge=judge,
+        seeds=seeds,
+        first_seed=first_seed,
+        ablation_seeds=ablation_seeds,
+        rivals=rivals or list(RIVALS),
+        pictures=pictures,
+        data=data,
+        samples=samples,
+        search_pictures=search_pictures,
+    )
+    print(output / "report.json", output / "report.html", sep="\n")
+    for rival in dict.fromkeys(verdict.rival for verdict in report.verdicts):
+        tally = Counter(verdict.outcome for verdict in report.verdicts if verdict.rival == rival)
+        print(f"  against {RIVALS[rival]}: {tally['win']} won, {tally['tie']} tied, {tally['loss']} lost")
+
+
+def train_rivals(
+    data: Annotated[Path, Argument(help="A folder from `dataset`.")],
+    domain: DomainName,
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="The default is `rivals` in the model's folder.")
+    ] = None,
+    rivals: Rivals = None,
+    pictures: Pictures = "preview",
+    search_pictures: SearchPictures = 8,
+    model: ModelName = None,
+    device: Device = None,
+) -> None:
+    """Fit the paper's rivals, for `edit --method`."""
+    loaded = load_model(domain, model, device)
+    from styleflow_core.api import evaluating
+
+    chosen = rivals or list(RIVALS)
+    print(
+        evaluating.train_rivals(
+            loaded, data, output, rivals=chosen, pictures=pictures, search_pictures=search_pictures
+        )
+    )

@@ -1,0 +1,1 @@
+"""The paper's metrics, its rivals and its ablations."""

@@ -1,0 +1,39 @@
+"""Our method with one choice changed at a time. None corrects its result, so each shows its flow alone."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from styleflow_core.domain.attributes import Attribute
+from styleflow_core.domain.layer_map import LayerMap
+from styleflow_core.editing.editor import Editor
+from styleflow_core.evaluation.rivals import Rival, Through
+from styleflow_core.training.dataset import Dataset
+from styleflow_core.training.flow import FlowTraining, train_flow
+
+UNCORRECTED = "uncorrected"
+DEPTHS = (2, 4, 6)
+ABLATIONS = {
+    UNCORRECTED: "Our flow, no correction",
+    "all-rows": "Our flow, all rows",
+    **{f"joint-{depth}": f"Refitted, {depth} layers" for depth in DEPTHS},
+    "single": "Refitted, one flow an attribute",
+}
+
+
+def fit_ablations(editor: Editor, data: Dataset, names: Iterable[str], folder: Path) -> dict[str, Rival]:
+    """For the named attributes. Flows that are in `folder` already are kept."""
+    attributes = editor.flow.attributes
+
+    def fitted(stem: str, conditions: Sequence[Attribute], training: FlowTraining) -> Through:
+        path = folder / f"{stem}.safetensors"
+        if not path.exists():
+            train_flow(data, conditions, training, path, editor.flow.bounds.device)
+        return Through.load(path, editor)
+
+    own = dict.fromkeys(attributes, Through(editor))
+    found = {UNCORRECTED: Rival(editor, own), "all-rows": Rival.of(editor, LayerMap(subsets={}), own)}
+    for depth in DEPTHS:
+        joint = fitted(f"joint-{depth}", list(attributes.values()), FlowTraining(layers=depth))
+        found[f"joint-{depth}"] = Rival(editor, dict.fromkeys(attributes, joint))
+    alone = {name: fitted(f"single-{name}", [attributes[name]], FlowTraining()) for name in names}
+    return found | {"single": Rival(editor, alone)}
