@@ -19,5 +19,5 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml $(wildcard plugins/*/pyproject.toml)
 	python3 -m venv $(VENV)
-	$(BIN)/pip install --quiet -e ".[dev,ui]" -e plugins/faces
+	$(BIN)/pip install --quiet -e ".[dev,ui]" -e plugins/faces -e plugins/cars
 	touch $@

@@ -39,7 +39,9 @@ def prepare(archive: Path, folder: Path) -> Staged:
     return Staged.load(path)
 
 
-def train(staged: Staged, folder: Path, stages: Sequence[Stage] = STAGES, settings: StyleGAN2Settings = SETTINGS) -> Path:
+def train(
+    staged: Staged, folder: Path, stages: Sequence[Stage] = STAGES, settings: StyleGAN2Settings = SETTINGS
+) -> Path:
     earlier = None
     for index, each in enumerate(stages):
         path = folder / f"stage-{index}.safetensors"

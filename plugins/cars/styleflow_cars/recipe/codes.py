@@ -67,7 +67,7 @@ def find_codes(
     shape = torch.cat([_unexplained(parts, labels), 0.6 * _unexplained(masks, labels)], 1)
     shape = _whitened(shape, SHAPE_WIDTH)
     nearby = (20 * ((azimuth - azimuth.T).cos() - 1)).exp()  # some components matter in some views alone
-    shape = shape / (nearby @ shape.square() / nearby.sum(1, keepdim=True)).sqrt()
+    shape = shape / (nearby @ shape.square() / nearby.sum(1, keepdim=True)).sqrt().clamp_min(1e-6)
 
     def bands(weights: Tensor, count: int) -> Tensor:
         pool = torch.nn.AdaptiveAvgPool2d((count, 1))
