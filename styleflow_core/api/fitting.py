@@ -11,6 +11,7 @@ from styleflow_core.api.model import Model
 from styleflow_core.api.parts import authors_attributes
 from styleflow_core.checkpoints.authors import read_training_arrays
 from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.manifest import MANIFEST, Manifest
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
@@ -24,6 +25,7 @@ from styleflow_core.training.dataset import (
     read_dataset,
     write_dataset,
 )
+from styleflow_core.training.encoder import train_encoder
 from styleflow_core.training.flow import FlowTraining, train_flow
 from styleflow_core.training.layer_search import LayerSearch
 from styleflow_core.training.matte import train_matte
@@ -32,6 +34,9 @@ from styleflow_core.training.preview import preview_psnr, train_preview
 PREVIEW = "preview.safetensors"
 PREVIEW_STEPS = 3000
 PREVIEW_PAYS_FROM = 2000  # samples
+ENCODER = "encoder.safetensors"
+ENCODER_PICTURES = 4000
+ENCODER_PAYS_FROM = 128  # pixels on the longer side: smaller pictures are projected in moments anyway
 
 
 def make_dataset(model: Model, folder: Path, samples: int, truncation: float) -> None:
@@ -76,6 +81,11 @@ def fit_matte(model: Model, output: Path, pictures: int) -> None:
     train_matte(_staged(model), model.parts.preview, output, pictures)
 
 
+def fit_encoder(model: Model, output: Path, pictures: int) -> float:
+    """Gives the share of w's visible variance that the encoder explains, on unseen pictures."""
+    return train_encoder(model.parts.preview, model.parts.perceptual, output, pictures)
+
+
 def fit_layer_map(model: Model, output: Path, pictures: int) -> None:
     parts = model.parts
     search = LayerSearch(parts.editor, parts.preview, model.reader.one, pictures)
@@ -94,12 +104,13 @@ def fit(
     keep_flow: bool = False,
 ) -> Model:
     """A whole model for `source`'s generator, in `folder`. With `keep_flow`, `source`'s flow serves it."""
-    domain = source.domain
+    domain, given = source.domain, source.parts.manifest.encoder
     manifest = Manifest(
         domain=domain.name,
         description=f"fitted to {source.name}",
         generator=source.parts.manifest.generator,
-        encoder=source.parts.manifest.encoder,
+        encoder=given if given and fetch(given).suffix != ".safetensors" else None,  # ours is made anew
+        redraws=source.parts.manifest.redraws,
     )
     if (folder / MANIFEST).exists():
         earlier = load(domain, folder, device=str(source.parts.device))
@@ -133,7 +144,12 @@ def fit(
     model = with_part(flow="flow.safetensors")
     if not (folder / "layers.json").exists() and workers.rank() == 0:
         fit_layer_map(model, folder / "layers.json", search_pictures)
-    return with_part(layer_map="layers.json")
+    model = with_part(layer_map="layers.json")
+    if manifest.encoder or domain.projector or max(model.parts.generator.size) < ENCODER_PAYS_FROM:
+        return model
+    if not (folder / ENCODER).exists():
+        fit_encoder(model, folder / ENCODER, max(min(samples, ENCODER_PICTURES), 8))
+    return with_part(encoder=ENCODER)
 
 
 def _staged(model: Model) -> StagedGenerator:

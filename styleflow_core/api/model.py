@@ -14,6 +14,7 @@ from styleflow_core.api.latent_files import open_latents
 from styleflow_core.api.parts import Parts
 from styleflow_core.api.picture import Picture
 from styleflow_core.api.reader import AttributeReader
+from styleflow_core.api.saved_latent import SavedLatent
 from styleflow_core.domain.attributes import Reading, Value
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.protocols import Framer, Subject
@@ -21,10 +22,12 @@ from styleflow_core.editing.changes import Change, gather_changes
 from styleflow_core.editing.editor import State
 from styleflow_core.editing.sampling import sample
 from styleflow_core.errors import StyleFlowError, unknown
-from styleflow_core.flow.normalisation import ConditionalWhitening
+from styleflow_core.networks.encoder import Encoder, describe
 from styleflow_core.networks.generator import check_draw
+from styleflow_core.networks.resizing import resize
+from styleflow_core.projection.attention import compared_size, place_weights
 from styleflow_core.projection.framing import centre_crop, cut_out, whole_frame, widened
-from styleflow_core.projection.optimisation import STEPS, OptimisingProjector
+from styleflow_core.projection.optimisation import STEPS
 from styleflow_core.projection.photos import Photo, open_photo
 from styleflow_core.projection.scene import Scene
 
@@ -55,11 +58,7 @@ class Model:
         codes, saved = open_latents(Path(path), self.parts.generator, others)
         if saved is None:
             return [self._picture(ws, file=Path(path)) for ws in codes]
-        record, scene = saved.record, None
-        if saved.scene:
-            photo, subject, unedited = saved.scene
-            scene = Scene(photo, subject, unedited.to(codes.device), self.parts.preview, self.parts.matte)
-        picture = self._picture(codes[0], scene, file=Path(path))
+        record, picture = saved.record, self._picture(codes[0], self._reopened(saved), file=Path(path))
         # An attribute that the domain has gained since then is measured now.
         complete = all(attribute.name in record.readings for attribute in self.domain.attributes)
         readings = record.readings if complete else picture._state.readings
@@ -113,7 +112,7 @@ class Model:
         opened = _opened(photo)
         chosen, framed = self._frame(opened, subject, aligned)
         ws = self._project(framed, chosen, STEPS[quality], progress)[0]
-        scene = Scene(opened, chosen, ws, self.parts.preview, self.parts.matte)
+        scene = Scene(opened, chosen, framed, ws, self.parts.preview, self.parts.matte)
         return self._picture(scene.ws, scene, file=Path(photo) if isinstance(photo, str | PathLike) else None)
 
     def attributes(
@@ -153,30 +152,46 @@ class Model:
             subject = self.choose(self.subjects(photo, aligned=aligned), subject)
         return subject, cut_out(photo, subject, self.parts.generator.size).to(self.parts.device)
 
+    def _reopened(self, saved: SavedLatent) -> Scene | None:
+        if saved.scene is None:
+            return None
+        (photo, subject, ws), parts = saved.scene, self.parts
+        framed, likeness = self._frame(photo, subject, aligned=False)[1], saved.likeness
+        if likeness is not None:  # of no use with a tuned generator, which draws another
+            usable = likeness.shape == framed.shape and saved.record.signature.same_generator(parts.signature)
+            likeness = likeness.to(parts.device) if usable else None
+        return Scene(photo, subject, framed, ws.to(parts.device), parts.preview, parts.matte, likeness)
+
     def _project(
-        self, framed: Tensor, subject: Subject, steps: int, progress: Callable[[float], None]
+        self, framed: Tensor, subject: Subject, steps: tuple[int, int], progress: Callable[[float], None]
     ) -> Tensor:
         parts = self.parts
         if self.domain.projector:
             return self.domain.projector(parts.generator)(framed).detach()
+        encoder = parts.encoder
         with torch.no_grad():
-            if parts.encoder:  # its codes edit well as they are, and the prior would only pull them away
-                return parts.encoder(framed)
-            start = self._likeliest(self.reader.one(framed))
-        mask = torch.ones(1, 1) if subject.mask is None else torch.tensor(subject.mask, dtype=torch.float32)
-        weight = (0.2 + mask)[None, None].to(parts.device)
-        first = parts.flow.cnf.first if parts.manifest.flow else None
-        implied = first.implied if isinstance(first, ConditionalWhitening) else None
-        projector = OptimisingProjector(parts.preview, parts.prior, parts.perceptual, implied)
-        return projector(framed, start, weight, steps, progress)
+            if encoder and not isinstance(encoder, Encoder):
+                return encoder(
+                    framed
+                )  # e4e's codes edit well as they are, and the prior would pull them away
+            typical = self._likeliest(self.reader.one(framed))
+            # The encoder sees colours and shapes, and the attribute function sees small things that it misses.
+            start = (
+                typical.lerp(encoder(describe(parts.perceptual.backbone, framed)), 0.5)
+                if encoder
+                else typical
+            )
+        size = compared_size(subject, parts.preview.size)
+        weight = place_weights(subject, size).to(parts.device)
+        return parts.projector(resize(framed, size), start, typical, weight, steps, progress)
 
     def _likeliest(self, readings: Mapping[str, Reading]) -> Tensor:
-        """The flow's most typical code with these attributes."""
+        """The flow's most typical w with these attributes."""
         w = self.parts.generator.w_avg[None]
         if self.parts.manifest.flow is not None:
             condition = self.parts.editor.encode(w, readings).conditions
             w = self.parts.flow.cnf.from_noise(torch.zeros_like(w), condition)
-        return self.parts.generator.broadcast(w)
+        return w
 
     def _picture(self, ws: Tensor, scene: Scene | None = None, file: Path | None = None) -> Picture:
         return Picture(self.name, self.parts, self.reader, ws, scene, _file=file)

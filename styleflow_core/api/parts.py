@@ -21,12 +21,15 @@ from styleflow_core.editing.editor import Editor
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
 from styleflow_core.flow.authors import load_authors_flow
+from styleflow_core.flow.normalisation import ConditionalWhitening
+from styleflow_core.networks.encoder import Encoder
 from styleflow_core.networks.generator import Generator, StagedGenerator
 from styleflow_core.networks.letterbox import Letterboxed
 from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection.latent_prior import LatentPrior
+from styleflow_core.projection.optimisation import OptimisingProjector
 from styleflow_core.projection.perceptual import Perceptual
 
 _FIT = "Run `styleflow fit` on this generator"
@@ -137,14 +140,42 @@ class Parts:
         return Perceptual().to(self.device)
 
     @cached_property
+    def projector(self) -> OptimisingProjector:
+        encoder, first = self.encoder, self.flow.cnf.first if self.manifest.flow else None
+        measured = isinstance(encoder, Encoder) and encoder.signature.same_or_tuned(self.signature)
+        return OptimisingProjector(
+            self.preview,
+            self.prior,
+            self.perceptual,
+            encoder.curvature if measured else None,  # type: ignore[union-attr, arg-type]
+            first.implied if isinstance(first, ConditionalWhitening) else None,
+        )
+
+    @cached_property
     def encoder(self) -> nn.Module | None:
+        """Ours, which starts the search for a photo's code, or an e4e network, which replaces it."""
         if self.manifest.encoder is None:
             return None
+        path = fetch(self.manifest.encoder)
+        if path.suffix == ".safetensors":
+            encoder = Encoder.load(path).to(self.device)
+            if encoder.signature.same_space(self.signature):
+                return encoder
+            if self._encoder_is_borrowed():
+                return None
+            raise StyleFlowError(
+                f"{path} encodes for another generator. Run `styleflow train encoder` on this one."
+            )
         from styleflow_core.checkpoints.encoders import load_encoder
 
-        path = fetch(self.manifest.encoder)
         if not signature_of(load_generator(path)).same_or_tuned(self.signature):
             raise StyleFlowError(
                 f"{path} encodes for another generator. Give that file as the generator too."
             )
         return load_encoder(path).to(self.device)
+
+    def _encoder_is_borrowed(self) -> bool:
+        """Whether nobody chose it: it came with one of the domain's models, whose generator was then replaced."""
+        manifests = [Manifest.of_folder(folder) for folder in self.domain.models.values() if folder.is_dir()]
+        generators = [other.generator for other in manifests if other.encoder == self.manifest.encoder]
+        return bool(generators) and self.manifest.generator not in generators

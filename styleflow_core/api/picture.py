@@ -17,6 +17,7 @@ from styleflow_core.api.parts import Parts
 from styleflow_core.api.reader import AttributeReader
 from styleflow_core.api.saved_latent import LatentRecord, write_latent
 from styleflow_core.domain.attributes import Continuous, Reading, Value
+from styleflow_core.domain.manifest import Box
 from styleflow_core.editing.changes import Change, Edit, gather_changes
 from styleflow_core.editing.editor import EditOptions, State
 from styleflow_core.editing.gauge import Gauge
@@ -80,7 +81,8 @@ class Picture:
         editor, state = method_of(self._parts, method), self._state
         with torch.no_grad():
             for change in asked:
-                state = editor.apply(state, change, self._gauge, EditOptions(mode, rows, checks))
+                gauge = self._in_state(state)._gauge_for(change.name)
+                state = editor.apply(state, change, gauge, EditOptions(mode, rows, checks))
         return self._in_state(state)
 
     def shift(self, **amounts: float) -> "Picture":
@@ -101,7 +103,7 @@ class Picture:
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["Picture"]:
         """Pictures along the flow's own path through the `stops`: `sweep("size", [1, 5], 6)`."""
         with torch.no_grad():
-            path = SweepPath.through(self._parts.editor, self._state, name, stops, self._gauge)
+            path = SweepPath.through(self._parts.editor, self._state, name, stops, self._gauge_for(name))
         for index in range(frames):
             with torch.no_grad():
                 state = path.at(index / max(frames - 1, 1))
@@ -110,7 +112,8 @@ class Picture:
     @torch.no_grad()
     def image(self, mask: Mask | None = None) -> Image.Image:
         """The full picture; for a photo, its whole frame. With a `mask`, edits show only where that is white."""
-        image = self._scene.whole(self._ws, masked=mask is None).image() if self._scene else self.render()
+        photo = self._scene and self._scene.whole(self._ws, self._redrawn(), masked=mask is None)
+        image = photo.image() if photo else self.render()
         if mask is None:
             return image
         weights = open_photo(mask if isinstance(mask, Image.Image) else Path(mask)).srgb().convert("L")
@@ -167,14 +170,25 @@ class Picture:
     def _in_state(self, state: State) -> "Picture":
         return replace(self, _ws=state.ws, _known=state, _unedited=self._unedited or self)
 
-    def _small(self, ws: Tensor, *, exact: bool) -> Tensor:
-        return self._scene.small(ws, exact=exact) if self._scene else self._parts.preview.of(ws, exact=exact)
+    def _redrawn(self, *coming: str) -> tuple[Box, ...]:
+        names = [*(edit.change.name for edit in self.edits), *coming]
+        return self._parts.manifest.redrawn_by(self._parts.domain.attribute(name).name for name in names)
+
+    def _small(self, ws: Tensor, *coming: str, exact: bool) -> Tensor:
+        if self._scene:
+            return self._scene.small(ws, self._redrawn(*coming), exact=exact)
+        return self._parts.preview.of(ws, exact=exact)
 
     @property
     def _gauge(self) -> Gauge:
+        return self._gauge_for()
+
+    def _gauge_for(self, *coming: str) -> Gauge:
+        """What a photo shows of a code depends on which attributes are edited, the `coming` ones included."""
+
         @torch.no_grad()
         def measure(ws: Tensor, exact: bool) -> Mapping[str, Reading]:
-            return self._reader.one(self._small(ws, exact=exact))
+            return self._reader.one(self._small(ws, *coming, exact=exact))
 
         has_quick = self._parts.preview.head is not None
         return Gauge(partial(measure, exact=True), partial(measure, exact=False) if has_quick else None)

@@ -37,6 +37,8 @@ class LatentRecord(Document):
 class SavedLatent:
     record: LatentRecord
     scene: tuple[Photo, Subject, Tensor] | None
+    likeness: Tensor | None = None
+    """`Scene.likeness`, which saves a render."""
 
 
 def write_latent(path: Path, ws: Tensor, record: LatentRecord, scene: Scene | None) -> None:
@@ -54,6 +56,7 @@ def write_latent(path: Path, ws: Tensor, record: LatentRecord, scene: Scene | No
         arrays |= {name: array for name, array in optional.items() if isinstance(array, np.ndarray)}
         arrays |= {"photo": photo.pixels, "subject_corners": scene.subject.corners}
         arrays["photo_w"] = scene.ws[None].cpu().numpy()
+        arrays["photo_likeness"] = scene.likeness.cpu().numpy()
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
 
@@ -75,6 +78,7 @@ def read_saved_latent(path: Path) -> SavedLatent | None:
             )
             photo = Photo(arrays["photo"], arrays.get("photo_alpha"), profile, exif)
             subject = Subject(arrays["subject_corners"], arrays.get("subject_mask"))
-            return SavedLatent(record, (photo, subject, torch.from_numpy(arrays["photo_w"][0])))
+            likeness = torch.from_numpy(arrays["photo_likeness"]) if "photo_likeness" in arrays else None
+            return SavedLatent(record, (photo, subject, torch.from_numpy(arrays["photo_w"][0])), likeness)
     except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise StyleFlowError(f"{path} is damaged. Save the latent again.") from None

@@ -168,6 +168,23 @@ def train_matte(
     print(output)
 
 
+@train.command("encoder")
+def train_encoder(
+    domain: DomainName,
+    output: OutputFile,
+    pictures: Annotated[int, Option(min=8, help="How many pictures to generate and learn from.")] = 4000,
+    model: ModelName = None,
+    generator: GeneratorFile = None,
+    device: Device = None,
+) -> None:
+    """Fit a generator's encoder, from whose guess projection starts."""
+    _check_output(output, ".safetensors", generator)
+    loaded = load_model(domain, model, device, generator)
+    from styleflow_core.api.fitting import fit_encoder
+
+    print(f"{output}: explains {fit_encoder(loaded, output, pictures):.0%} of what shows of unseen codes")
+
+
 @train.command("layers")
 def train_layers(
     domain: DomainName,

@@ -1,5 +1,6 @@
 """`model.json`: a generator, and all that was fitted to it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -7,6 +8,10 @@ from styleflow_core.domain.documents import Document
 from styleflow_core.domain.sources import LocalFile, Source
 
 MANIFEST = "model.json"
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the frame."""
+EVERYWHERE: Box = (0, 0, 1, 1)
 
 
 class Manifest(Document):
@@ -21,6 +26,9 @@ class Manifest(Document):
     preview: Source | None = None
     matte: Source | None = None
     encoder: Source | None = None
+    """A `.safetensors` file from `train encoder`, or an e4e or pSp checkpoint."""
+    redraws: dict[str, tuple[Box, ...]] = {}
+    """Where each attribute's edit draws something new in a photo. Elsewhere it moves and shades what is there."""
     correct: bool = True
     """Whether edits measure their result and correct it. If not, they apply the layer map's gains once."""
     presets: dict[str, dict[str, tuple[float, ...]]] = {}
@@ -34,6 +42,10 @@ class Manifest(Document):
         return manifest.model_copy(
             update={name: LocalFile(path=(folder / file.path).resolve()) for name, file in files.items()}
         )
+
+    def redrawn_by(self, attributes: Iterable[str]) -> tuple[Box, ...]:
+        """An attribute that is not in `redraws` may draw anywhere."""
+        return tuple(sorted({box for name in attributes for box in self.redraws.get(name, [EVERYWHERE])}))
 
     @property
     def sources(self) -> list[Source]:

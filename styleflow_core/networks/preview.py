@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -72,8 +72,9 @@ class Preview:
         factor = max(max(height, width) // SIDE, 1)
         self.size = (height // factor, width // factor)
         # What an edit last measured is what gets shown next. Tensors hash by identity, and codes never change.
-        self.full = lru_cache(maxsize=1)(lambda ws: generator.synthesize(ws[None]))
-        self._quick = lru_cache(maxsize=1)(lambda ws: self(ws[None]))
+        self.features = lru_cache(maxsize=1)(lambda ws: cast(StagedGenerator, generator).features(ws[None]))
+        self.full = lru_cache(maxsize=1)(self._full)
+        self._quick = lru_cache(maxsize=1)(lambda ws: self._from_features(self.features(ws), ws[None]))
 
     def __call__(self, ws: Tensor) -> Tensor:
         # On a CPU, one picture's features fit the cache and a batch's do not.
@@ -96,9 +97,20 @@ class Preview:
     def _draw(self, ws: Tensor) -> Tensor:
         if self.head is None or not isinstance(self.generator, StagedGenerator):
             return resize(self.generator.synthesize(ws), self.size)
-        return resize(
-            self.head(self.generator.features(ws), ws[:, list(self.generator.late_rows)]), self.size
-        )
+        return self._from_features(self.generator.features(ws), ws)
+
+    def _from_features(self, features: Tensor, ws: Tensor) -> Tensor:
+        assert self.head and isinstance(self.generator, StagedGenerator)
+        return resize(self.head(features, ws[:, list(self.generator.late_rows)]), self.size)
+
+    def _full(self, ws: Tensor) -> Tensor:
+        generator = self.generator
+        if (
+            isinstance(generator, StagedGenerator)
+            and type(generator).synthesize is StagedGenerator.synthesize
+        ):
+            return generator.finish(self.features(ws), ws[None])  # the preview has usually made them already
+        return generator.synthesize(ws[None])
 
     def save(self, path: Path) -> None:
         assert self.head is not None

@@ -1,67 +1,118 @@
 """Carry what the generator cannot draw through an edit.
 
-A photo is its reconstruction plus a residual: skin texture, stray hairs, jewellery, the background, and much
-of the likeness. The residual follows the optical flow from the reconstruction to the edited picture, and
-fades where the two show different things, since there it would be a ghost.
+The generator draws a likeness of the photo, and the edited likeness. Between the two lie an optical flow and a
+smooth change of shading. Wherever those explain the edit, they are applied to the photo itself, so its eyes,
+skin and jewellery stay its own. Elsewhere the edit shows something new. There the generator's drawing is used,
+with as much of the photo's difference from the likeness as leaves no ghost.
 """
 
-import numpy as np
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
+from styleflow_core.domain.manifest import EVERYWHERE, Box
 from styleflow_core.networks.resizing import resize
+from styleflow_core.projection.background import Outlines
+from styleflow_core.projection.fields import blur, dilate, follower, ramp, spread
+from styleflow_core.projection.motion import Motion, length
 
 FLOW_SIDE = 256
-SAME, DIFFERENT = 0.05, 0.17  # local differences, on the −1…1 scale, between which the residual fades
+# Local differences that are left unexplained, on the −1…1 scale, between which a thing stops being the same:
+# where an edit is meant to draw something new, and where it is not.
+STRICT, LENIENT = (0.05, 0.17), (0.14, 0.32)
+RECOLOURED = 0.15, 0.4
+FEATHER = 0.03  # of the frame, around a box
+HEADROOM = (
+    0.75  # the share of the way to white that light may take a place, so that its detail does not burn out
+)
 
 
-def carry_detail(photo: Tensor, reconstruction: Tensor, edited: Tensor) -> tuple[Tensor, Tensor]:
+def carry_detail(
+    photo: Tensor,
+    likeness: Tensor,
+    edited: Tensor,
+    redrawn: Sequence[Box] = (EVERYWHERE,),
+    outlines: Outlines | None = None,
+) -> tuple[Tensor, Tensor]:
     """The edited picture with the photo's detail, and a map of where that detail stayed in its place.
 
-    All three are (1, 3, height, width).
+    All three are (1, 3, height, width). `redrawn` is where the edit is meant to draw something new.
     """
     size = photo.shape[2], photo.shape[3]
-    scale = FLOW_SIDE / max(size)
-    small = round(size[0] * scale), round(size[1] * scale)
-    reconstruction, edited = reconstruction.clamp(-1, 1), edited.clamp(-1, 1)
-    before, after = resize(reconstruction, small), resize(edited, small)
-    shift = _optical_flow(after, before)
-    difference = _structure(after) - _structure(_warp(before, shift))
-    mismatch = blur(F.max_pool2d(blur(difference.square().mean(1, keepdim=True), 1.5).sqrt(), 5, 1, 2), 2.5)
-    trust = ((DIFFERENT - mismatch) / (DIFFERENT - SAME)).clamp(0, 1)
-    moved = _warp(photo - reconstruction, resize(shift, size))
-    unmoved = (1 - shift.norm(dim=1, keepdim=True) * FLOW_SIDE / 2).clamp(0, 1)
-    return edited + resize(trust, size) * moved, resize(trust * unmoved, size)
+    small = round(size[0] * FLOW_SIDE / max(size)), round(size[1] * FLOW_SIDE / max(size))
+    half = small[0] // 2, small[1] // 2  # enough for all the smooth maps
+    likeness, edited = likeness.clamp(-1, 1), edited.clamp(-1, 1)
+    after, covered = resize(edited, small), _covered(redrawn, half).to(photo.device)
+    motion = Motion.between(resize(likeness, small), after, covered, outlines.stirred if outlines else None)
+    was = now = torch.ones_like(covered)
+    if outlines:
+        was = follower(motion.shift, half)(resize(outlines.was, half)).clamp(0, 1)
+        now = resize(outlines.solid, half)
+    own, same, hue_kept = _shares(motion, covered, was, now)
+
+    follow = follower(motion.shift, size)
+    moved = follow(photo)
+    smooth = blur(resize(moved, half), 2)
+    shading = spread(motion.change, (was * now).square(), (6, 2)) * now
+    shading = torch.minimum(shading, HEADROOM * (1 - smooth).clamp_min(0))
+    level = blur(resize(motion.before, half).sum(1, keepdim=True), 2) + 3.5
+    contrast = (1 + shading.sum(1, keepdim=True) / level).clamp(0.3, 1.1)  # detail dims with the light
+    shading = shading + (1 - contrast) * smooth
+    shaded = torch.addcmul(resize(shading, size), resize(contrast, size), moved)
+
+    missed = resize(moved, small) - motion.before
+    recoloured = ramp(
+        length(_hue(blur(motion.change, 1))), *RECOLOURED
+    )  # the old colour must not show through
+    tint = _hue(missed) * resize(hue_kept * (1 - recoloured) - same * contrast * recoloured, small)
+    if outlines:
+        ground = outlines.tint(resize(moved, half) - resize(after, half))
+        tint = tint + resize(resize(ground, half) * (1 - same), small)
+    drawn = torch.addcmul(
+        edited + resize(tint, size), resize(same * contrast, size), moved - follow(likeness)
+    )
+
+    result = drawn.lerp(shaded, resize(own, size))
+    kept = torch.maximum(own, same) * ramp(length(resize(motion.shift, half)), 1, 0)
+    if outlines:
+        far = ramp(resize(outlines.stirred, half), 0.3, 0)
+        result, kept = result.lerp(photo, resize(far, size)), torch.maximum(kept, far)
+    return result, resize(kept, size)
 
 
-def _optical_flow(source: Tensor, target: Tensor) -> Tensor:
-    """For each place in `source`, the way to the same thing in `target`, in half-sides as (1, 2, h, w)."""
-    import cv2
+def _shares(motion: Motion, redrawn: Tensor, was: Tensor, now: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Where the photo itself serves; elsewhere, where its difference from the likeness does, and where only its hue.
 
-    def grey(picture: Tensor) -> np.ndarray:
-        return ((picture[0].mean(0) + 1) * 127.5).round().byte().cpu().numpy()
-
-    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    pixels = torch.from_numpy(estimator.calc(grey(source), grey(target), None))  # type: ignore[call-overload]
-    half_sides = torch.tensor([source.shape[3], source.shape[2]]) / 2
-    return blur((pixels / half_sides).permute(2, 0, 1)[None].to(source.device), 3)
-
-
-def _warp(picture: Tensor, shift: Tensor) -> Tensor:
-    grid = F.affine_grid(torch.eye(2, 3, device=shift.device)[None], list(picture.shape), align_corners=False)
-    grid = grid + shift.permute(0, 2, 3, 1)
-    return F.grid_sample(picture, grid, mode="bicubic", padding_mode="reflection", align_corners=False)
-
-
-def _structure(picture: Tensor) -> Tensor:
-    """Mostly without broad shading: a change of light should not cost the detail."""
-    return picture - 0.8 * blur(picture.mean(1, keepdim=True), 6)
+    `was` is the subject's old matte, moved, and `now` its new one.
+    """
+    mismatch = motion.mismatch
+    crossed = blur(dilate(ramp((ramp(was, 0.06, 0.7) - now).abs(), 0.25, 0.6), 2), 1.5)
+    # The generator's background is not the photo's, so along an outline that the flow follows, a mismatch is no news.
+    inside = ramp(blur(was * now, 2), 0.6, 0.9)
+    unlike = ramp(mismatch, *LENIENT) * inside
+    new = torch.stack(
+        [
+            redrawn * ramp(blur(torch.maximum(was, now), 2), 0.05, 0.4),
+            crossed * ramp(mismatch, *STRICT),
+            motion.moving * torch.maximum(unlike, motion.stretched * now),
+        ]
+    ).amax(0)
+    same = (1 - ramp(mismatch, *STRICT)) * (1 - crossed) * (1 - motion.stretched * motion.moving)
+    return 1 - new, same, (inside - unlike - same).clamp_min(0)
 
 
-def blur(x: Tensor, sigma: float) -> Tensor:
-    radius = round(2.5 * sigma)
-    taps = (-0.5 * (torch.arange(-radius, radius + 1, device=x.device) / sigma).square()).exp()
-    kernel = (taps / taps.sum()).expand(x.shape[1], 1, 1, -1)
-    x = F.conv2d(F.pad(x, [radius] * 4, mode="replicate"), kernel, groups=x.shape[1])
-    return F.conv2d(x, kernel.transpose(2, 3), groups=x.shape[1])
+def _hue(colours: Tensor) -> Tensor:
+    return colours - colours.sum(1, keepdim=True) / 3
+
+
+def _covered(boxes: Sequence[Box], size: tuple[int, int]) -> Tensor:
+    down, across = (torch.linspace(0, 1, side) for side in size)
+    cover = torch.zeros(size)
+    for left, top, right, bottom in boxes:
+        beyond = (
+            torch.maximum(top - down, down - bottom)[:, None],
+            torch.maximum(left - across, across - right),
+        )
+        cover = torch.maximum(cover, ramp(beyond[0], FEATHER, 0) * ramp(beyond[1], FEATHER, 0))
+    return cover[None, None]

@@ -1,24 +1,28 @@
-"""Find the W+ code of a picture by gradient descent, as in Image2StyleGAN, under a prior.
+"""Find the W+ code of a picture by descent, as in Image2StyleGAN, under a prior.
 
 Left free, the rows wander far from anything that the mapping gives. Such a code draws the picture well and
 edits badly. So the search runs in whitened coordinates, as one shared w and a small offset for each row,
 and both are held near zero.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
 
 import torch
 from torch import Tensor
 
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
+from styleflow_core.projection.descent import Adam, GaussNewton, descend
 from styleflow_core.projection.latent_prior import LatentPrior
-from styleflow_core.projection.perceptual import Perceptual, feature_distance
+from styleflow_core.projection.perceptual import Perceptual
+from styleflow_core.projection.precision import Sketcher
 
-STEPS = {"fast": 20, "balanced": 50, "best": 150}
-REFRESH_EVERY = 8  # steps between looks at the full picture, to make up what the cheap one lacks
+STEPS = {"fast": (20, 0), "balanced": (30, 17), "best": (60, 60)}
+"""On the preview, and then on the full picture, whose sharpness and fine colours the preview cannot tell."""
+REFRESH_EVERY = 12  # steps between looks at the full picture, to make up what a sketch of it lacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,55 +30,101 @@ class OptimisingProjector:
     preview: Preview
     prior: LatentPrior
     perceptual: Perceptual
+    curvature: Tensor | None = None
+    """As an encoder holds it."""
     implied: Callable[[Tensor], Tensor] | None = None
-    """The attributes that each row implies. A code that draws details by implying extreme ones edits badly."""
-    implied_weight: float = 0.25
-    learning_rate: float = 0.18
-    pixel_weight: float = 2.0
-    shared_weight: float = 0.04
-    offset_weight: float = 1.0
+    """The attributes that each row implies, linearly. A code that implies extreme ones edits badly."""
+    implied_weight: float = 0.03
+    shared_weight: float = 0.01
+    offset_weight: float = 0.1
 
+    @torch.no_grad()
     def __call__(
-        self, picture: Tensor, start: Tensor, weight: Tensor, steps: int, on_step: Callable[[float], None]
+        self,
+        picture: Tensor,
+        start: Tensor,
+        typical: Tensor,
+        weight: Tensor,
+        steps: tuple[int, int],
+        on_step: Callable[[float], None],
     ) -> Tensor:
-        """From `start` (1, rows, width). `weight` (1, 1, h, w) says how much each place counts."""
-        target = resize(picture, self.preview.size)
-        # A frame has its subject's most telling parts in the middle.
-        down, across = (torch.linspace(-1, 1, side, device=picture.device) for side in self.preview.size)
-        weight = resize(weight, self.preview.size) * (1 + 3 * (-4 * (down[:, None] ** 2 + across**2)).exp())
-        weight = weight / weight.mean()
-        with torch.no_grad():
-            wanted = self.perceptual(target)
-            white = self.prior.whiten(start)
-        shared = white.mean(1, keepdim=True).requires_grad_()
-        offsets = (white - shared.detach()).requires_grad_()
-        optimiser = torch.optim.Adam([{"params": [shared]}, {"params": [offsets]}], betas=(0.8, 0.95))
-        with torch.enable_grad():
-            for step in range(steps):
-                rate = self.learning_rate * min(1, (step + 1) / 3) * math.cos(math.pi / 2 * step / steps)
-                for group, share in zip(optimiser.param_groups, (1, 0.7), strict=True):
-                    group["lr"] = rate * share
-                ws = self.prior.colour(shared + offsets)
-                drawn = self.preview.rough(ws)
-                if step % REFRESH_EVERY == 0:
-                    missing = (
-                        resize(self.preview.generator.synthesize(ws.detach()), self.preview.size)
-                        - drawn.detach()
-                    )
-                drawn = drawn + missing
-                loss = feature_distance(self.perceptual(drawn), wanted, weight)
-                loss = loss + self.pixel_weight * (weight * (drawn - target).square()).mean()
-                loss = (
-                    loss
-                    + self.shared_weight * shared.square().mean()
-                    + self.offset_weight * offsets.square().mean()
-                )
-                if self.implied:
-                    loss = (
-                        loss + self.implied_weight * (self.implied(ws) - self.implied(start)).square().mean()
-                    )
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                on_step((step + 1) / steps)
-        return self.prior.colour(shared + offsets).detach()
+        """The code (1, rows, width) of `picture`, which is compared at its own size.
+
+        The search begins at the w `start`, and is held to the attributes that the w `typical` implies.
+        `weight` (1, 1, h, w) says how much each place counts.
+        """
+        generator, size = self.preview.generator, (picture.shape[2], picture.shape[3])
+        code = torch.cat([self.prior.whiten(start), start.new_zeros(generator.rows, generator.w_dim)])
+        anchor, done = self.prior.whiten(typical), count(1)
+        if size != self.preview.size:  # the preview is sharper than such a picture already
+            steps = sum(steps), 0
+
+        def search(length: int, *, rough: bool) -> None:
+            draw, distance = self._drawing(rough=rough), self._distance_to(picture, weight, coarse=rough)
+
+            def loss() -> Tensor:
+                white = code[:1] + code[1:]
+                drawn = resize(draw(self.prior.colour(white)[None]), size)
+                implied = (white - anchor) @ self._implied
+                return distance(drawn) + (self._stiffness * code.square()).sum() + implied.square().sum()
+
+            for _ in descend(code.requires_grad_(), loss, self._descent(code, rough=rough), length):
+                on_step(next(done) / sum(steps))
+
+        search(steps[0], rough=True)
+        if steps[1]:
+            search(steps[1], rough=False)
+        return self.prior.colour(code[:1] + code[1:])[None]
+
+    def _drawing(self, *, rough: bool) -> Callable[[Tensor], Tensor]:
+        calls, missing = count(), self.prior.mean.new_zeros(())
+
+        def draw(ws: Tensor) -> Tensor:
+            nonlocal missing
+            drawn = self._sketcher.draw(ws, rough=rough)
+            if rough and self.preview.needs_head and next(calls) % REFRESH_EVERY == 0:
+                missing = self._sketcher.draw(ws.detach(), rough=False) - drawn.detach()
+            return drawn + missing
+
+        return draw
+
+    def _distance_to(self, picture: Tensor, weight: Tensor, *, coarse: bool) -> Callable[[Tensor], Tensor]:
+        wanted = self.perceptual.compared(picture, coarse=coarse)
+        weights = [resize(weight, (x.shape[2], x.shape[3])) / weight.mean() for x in wanted]
+
+        def distance(drawn: Tensor) -> Tensor:
+            terms = zip(self.perceptual.compared(drawn, coarse=coarse), wanted, weights, strict=True)
+            return torch.stack([((a - b).square().sum(1, keepdim=True) * w).sum() for a, b, w in terms]).sum()
+
+        return distance
+
+    def _descent(self, code: Tensor, *, rough: bool) -> Adam | GaussNewton:
+        if self.curvature is None:
+            return Adam(code)
+        prior = self._stiffness[..., None] * torch.eye(code.shape[1], device=code.device)
+        prior += self._implied @ self._implied.T
+        prior[0] += (len(code) - 2) * self._implied @ self._implied.T  # the shared w reaches every row
+        factors = self.curvature[0 if rough else 1] @ self.prior.axes * self.prior.deviations
+        return GaussNewton(code, factors, prior)
+
+    @cached_property
+    def _sketcher(self) -> Sketcher:
+        return Sketcher(self.preview)
+
+    @cached_property
+    def _stiffness(self) -> Tensor:
+        """(1 + rows, 1): what a squared step of the shared w costs, and one of each offset."""
+        rows, width = self.preview.generator.rows, len(self.prior.mean)
+        return (
+            self.prior.mean.new_tensor([self.shared_weight, *[self.offset_weight / rows] * rows])[:, None]
+            / width
+        )
+
+    @cached_property
+    def _implied(self) -> Tensor:
+        """(width, attributes): from a whitened step to its weighted change in what it implies."""
+        unit = torch.eye(len(self.prior.mean), device=self.prior.mean.device)
+        if self.implied is None:
+            return unit[:, :0]
+        slopes = self.implied(self.prior.colour(unit)) - self.implied(self.prior.mean[None])
+        return slopes * (self.implied_weight / (self.preview.generator.rows * slopes.shape[1])) ** 0.5

@@ -1,4 +1,4 @@
-"""How different two pictures look, by the features of a pretrained network."""
+"""How different two pictures look, by their pixels and the features of a pretrained network."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,12 @@ from torch import Tensor, nn
 from styleflow_core.domain.sources import HubFile
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.resizing import resize
+from styleflow_core.projection.precision import quick_precision
 
 BACKBONE = "resnet18.tv_in1k"
 SOURCE = HubFile(repository=f"timm/{BACKBONE}")
+COARSE_SIDE = 128
+PIXEL_WEIGHT = 2.0
 
 
 class Perceptual(nn.Module):
@@ -23,6 +26,18 @@ class Perceptual(nn.Module):
         """Feature maps with unit length at each position, as in LPIPS."""
         maps = self.backbone(pictures.contiguous(memory_format=torch.channels_last))
         return [x * (x.square().sum(1, keepdim=True) + 1e-6).rsqrt() for x in maps]
+
+    def compared(self, pictures: Tensor, *, coarse: bool = False) -> list[Tensor]:
+        """Pixels and features, scaled so that two pictures' squared differences add up to projection's loss.
+
+        `coarse` takes the features of a reduced picture, for a fraction of the work.
+        """
+        height, width = pictures.shape[2:]
+        factor = max(max(height, width) // COARSE_SIDE, 1) if coarse else 1
+        with quick_precision(pictures.device):
+            maps = self(resize(pictures, (height // factor, width // factor)))
+        pixels = pictures * (PIXEL_WEIGHT / pictures[0].numel()) ** 0.5
+        return [pixels, *(x.float() / (len(maps) * x[0, 0].numel()) ** 0.5 for x in maps)]
 
 
 def feature_distance(

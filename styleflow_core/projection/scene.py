@@ -1,19 +1,19 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import torch
 from torch import Tensor
 
+from styleflow_core.domain.manifest import Box
 from styleflow_core.domain.protocols import Subject
-from styleflow_core.networks.generator import StagedGenerator
 from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.background import crossed, keep_background, widened
+from styleflow_core.projection.background import Outlines, widened
 from styleflow_core.projection.detail import carry_detail
-from styleflow_core.projection.framing import cut_out, paste_back
+from styleflow_core.projection.framing import paste_back
 from styleflow_core.projection.photos import Photo
 
 
@@ -21,45 +21,60 @@ from styleflow_core.projection.photos import Photo
 class Scene:
     photo: Photo
     subject: Subject
+    framed: Tensor
+    """What `cut_out` gave."""
     ws: Tensor
     """The unedited subject's code (rows, width)."""
     preview: Preview
     matte: Matte | None = None
+    saved_likeness: Tensor | None = None
+    _last: dict[tuple[Tensor, tuple[Box, ...], bool], Tensor] = field(default_factory=dict)
+    """What an edit last measured is what gets shown next."""
 
     @cached_property
-    def framed(self) -> Tensor:
-        return cut_out(self.photo, self.subject, self.preview.generator.size).to(self.ws.device)
+    def likeness(self) -> Tensor:
+        """The generator's drawing of `ws`, as bytes (1, 3, height, width), so that a saved one is the same."""
+        if self.saved_likeness is not None:
+            return self.saved_likeness
+        return (127.5 * (self.preview.full(self.ws) + 1)).round().clamp(0, 255).byte()
 
-    def small(self, ws: Tensor, *, exact: bool) -> Tensor:
-        """The frame with an edited code, at the preview's size."""
+    def small(self, ws: Tensor, redrawn: tuple[Box, ...], *, exact: bool) -> Tensor:
+        """The frame with an edited code, at the preview's size. `redrawn` is as for `carry_detail`."""
         if torch.equal(ws, self.ws):
             return self._small_frame
-        before = resize(self._reconstruction, self.preview.size) if exact else self._quick_reconstruction
-        return carry_detail(self._small_frame, before, self.preview.of(ws, exact=exact))[0]
+        key = ws, redrawn, exact or self.preview.head is None
+        if key not in self._last:
+            before = self._small_likeness if key[2] else self._unedited[0]
+            outlines, after = self._outlines(ws), self.preview.of(ws, exact=exact)
+            self._last.clear()
+            self._last[key] = carry_detail(self._small_frame, before, after, redrawn, outlines)[0]
+        return self._last[key]
 
-    def whole(self, ws: Tensor, *, masked: bool = True) -> Photo:
+    def whole(self, ws: Tensor, redrawn: tuple[Box, ...], *, masked: bool = True) -> Photo:
         """The photo with an edited code. Unless `masked`, the change may fill the subject's whole frame."""
         if torch.equal(ws, self.ws):
             return self.photo
-        edited = self.preview.full(ws)
-        after, unmoved = carry_detail(self.framed, self._reconstruction, edited)
-        subject = self.subject if masked else replace(self.subject, mask=None)
-        if masked and self.matte and isinstance(generator := self.preview.generator, StagedGenerator):
-            was_subject, is_subject = (self.matte(generator.features(code[None])) for code in (self.ws, ws))
-            after = after.lerp(edited.clamp(-1, 1), resize(crossed(was_subject, is_subject), generator.size))
-            after, background = keep_background(self.framed, after, was_subject, is_subject)
-            unmoved = torch.maximum(unmoved, background)
-            subject = replace(subject, mask=widened(subject.mask))
-        return paste_back(self.photo, subject, self.framed, after, unmoved)
+        before, outlines = self.likeness / 127.5 - 1, self._outlines(ws) if masked else None
+        after, unmoved = carry_detail(self.framed, before, self.preview.full(ws), redrawn, outlines)
+        mask = widened(self.subject.mask) if outlines else self.subject.mask if masked else None
+        return paste_back(self.photo, replace(self.subject, mask=mask), self.framed, after, unmoved)
+
+    def _outlines(self, ws: Tensor) -> Outlines | None:
+        was = self._unedited[1]
+        return (
+            Outlines(was, self.matte(self.preview.features(ws))) if self.matte and was is not None else None
+        )
 
     @cached_property
     def _small_frame(self) -> Tensor:
         return resize(self.framed, self.preview.size)
 
     @cached_property
-    def _quick_reconstruction(self) -> Tensor:
-        return self.preview(self.ws[None])
+    def _small_likeness(self) -> Tensor:
+        return resize(self.likeness / 127.5 - 1, self.preview.size)
 
     @cached_property
-    def _reconstruction(self) -> Tensor:
-        return self.preview.generator.synthesize(self.ws[None])
+    def _unedited(self) -> tuple[Tensor, Tensor | None]:
+        """Its preview and its matte, together because they come from the same features."""
+        quick = self.preview.of(self.ws, exact=False) if self.preview.head else self._small_likeness
+        return quick, self.matte(self.preview.features(self.ws)) if self.matte else None

@@ -14,6 +14,7 @@ from toy_domain import DOMAIN
 import styleflow_core as styleflow
 from styleflow_core.api.fitting import fit
 from styleflow_core.networks import preview
+from styleflow_core.projection.optimisation import STEPS
 from styleflow_core.training.flow import FlowTraining
 
 
@@ -44,7 +45,7 @@ def test_projection_without_a_preview_stops_early_and_still_finds_the_picture(to
     wanted, full_renders = model.from_seed(3).image(), []
     model.parts.generator.blocks[-1].register_forward_hook(lambda *_: full_renders.append(1))
     found = model.from_photo(wanted, aligned=True)
-    assert len(full_renders) < 10
+    assert len(full_renders) < sum(STEPS["balanced"]) / 2
 
     def error(picture):
         return np.abs(np.asarray(picture.render(), float) - np.asarray(wanted)).mean()

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.background import keep_background
+from styleflow_core.projection.background import Outlines
 from styleflow_core.projection.detail import carry_detail
 from styleflow_core.training.loop import seeded
 from styleflow_core.training.matte import coarse_masks
@@ -35,14 +35,37 @@ def test_detail_is_dropped_where_the_content_changes_and_kept_under_new_light(li
     assert (carry_detail(photo, likeness, likeness + 0.2)[0] - (photo + 0.2)).abs().max() < 0.05
 
 
-def test_the_background_stays_and_uncovered_ground_takes_its_colour(likeness):
-    was_subject, is_subject = torch.zeros(2, 1, 1, 64, 64)
-    was_subject[..., 20:44, 14:34] = is_subject[..., 20:44, 26:46] = 1
-    redrawn = likeness + 0.3
-    result, _ = keep_background(likeness, redrawn, was_subject, is_subject)
-    assert torch.equal(result[..., :40, :], likeness[..., :40, :])
-    assert torch.allclose(result[..., 100:156, 120:170], redrawn[..., 100:156, 120:170])
-    assert (result - likeness)[..., 100:156, 64:88].abs().max() < 0.05
+def test_new_content_shows_only_where_the_edit_is_meant_to_draw(likeness):
+    stripes = torch.zeros_like(likeness)
+    stripes[..., 100:150, 40:80] = stripes[..., 100:150, 170:210] = 0.4 * (-1) ** torch.arange(40)
+    photo = with_mole(likeness, 190)
+    result, _ = carry_detail(photo, likeness, likeness + stripes, [(0, 0, 0.5, 1)])
+    assert (result - likeness - stripes)[..., :100].abs().max() < 0.05
+    assert (result - photo)[..., 150:].abs().max() < 0.1
+
+
+def test_a_colour_that_the_likeness_missed_survives_a_slight_redrawing(likeness):
+    photo, edited = likeness.clone(), likeness.clone()
+    photo[:, 0, 120:130, 100:110] += 0.2
+    photo[:, 2, 120:130, 100:110] -= 0.2
+    edited[..., 100:150, 80:130] += 0.16 * (-1) ** torch.arange(50)
+    red, _, blue = (carry_detail(photo, likeness, edited)[0] - edited)[0, :, 122:128, 102:108].mean((1, 2))
+    assert red - blue > 0.3
+
+
+def test_the_background_stays_and_the_subject_leaves_no_ghost(likeness):
+    def scene(ground, left):
+        picture, matte = ground.clone(), torch.zeros(1, 1, 64, 64)
+        picture[..., 80:176, left : left + 80] = 0.6 + likeness[..., :96, :80]
+        matte[..., 20:44, left // 4 : left // 4 + 20] = 1
+        return picture, matte
+
+    ground = likeness / 4 - 0.5
+    (photo, was), (drawn, _), (wanted, now) = scene(ground, 56), scene(ground + 0.2, 56), scene(ground, 80)
+    result, _ = carry_detail(photo, drawn, scene(ground + 0.4, 80)[0], (), Outlines(was, now))
+    assert torch.equal(result[..., :40, :], photo[..., :40, :])
+    assert (result - wanted)[..., 100:156, 96:144].abs().mean() < 0.03
+    assert (result - wanted)[..., 100:156, 52:72].abs().mean() < 0.1
 
 
 @pytest.mark.parametrize("sign", [1, -1])

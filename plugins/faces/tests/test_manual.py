@@ -17,7 +17,7 @@ DOCS = Path(__file__).parents[3] / "docs"
 @pytest.fixture(autouse=True)
 def in_a_folder_with_a_photo(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(optimisation.STEPS, "balanced", 3)
+    monkeypatch.setitem(optimisation.STEPS, "balanced", (3, 0))
     Image.fromarray(data.astronaut()).save("me.jpg")
 
 

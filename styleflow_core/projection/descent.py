@@ -1,0 +1,70 @@
+"""Ways down projection's loss. They move one tensor: a shared w, then each row's offset, all whitened."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import torch
+from torch import Tensor
+
+MOMENTUM, MEMORY = 0.8, 0.9
+ASTRAY = 1.5  # times the lowest loss so far
+
+
+class Adam:
+    """For a generator whose curvature has not been measured."""
+
+    RATE = 0.15
+
+    def __init__(self, code: Tensor) -> None:
+        self.optimiser = torch.optim.Adam([code], betas=(MOMENTUM, 0.95))
+
+    def step(self, pace: float) -> None:
+        self.optimiser.param_groups[0]["lr"] = self.RATE * pace
+        self.optimiser.step()
+
+    def forget(self) -> None:
+        self.optimiser.state.clear()
+
+
+class GaussNewton:
+    """Divides the gradient by a fixed curvature, row by row, and takes steps that change the picture equally."""
+
+    RATE = 0.5
+
+    def __init__(self, code: Tensor, factors: Tensor, prior: Tensor) -> None:
+        """The picture's curvature is `factors`ᵀ `factors`, and the prior's is `prior` (rows, width, width)."""
+        # The directions that were left out can be as curved as the last one that was kept.
+        floor = factors[:, -1].square().sum(1)[:, None, None] * torch.eye(code.shape[1], device=code.device)
+        self.code, self.root = code, torch.linalg.cholesky(factors.mT @ factors + floor + prior)
+        self.forget()
+
+    def step(self, pace: float) -> None:
+        assert self.code.grad is not None
+        gradient, self.count = self.code.grad, self.count + 1
+        newton = torch.cholesky_solve(gradient[..., None], self.root)[..., 0]
+        self.mean.lerp_(newton, 1 - MOMENTUM)
+        self.power.lerp_((newton * gradient).sum(), 1 - MEMORY)
+        length = (self.power / (1 - MEMORY**self.count)).sqrt().clamp_min(1e-12)
+        self.code.data -= self.RATE * pace * self.mean / (1 - MOMENTUM**self.count) / length
+
+    def forget(self) -> None:
+        self.count: int = 0
+        self.mean, self.power = torch.zeros_like(self.code), self.code.new_zeros(())
+
+
+def descend(code: Tensor, loss: Callable[[], Tensor], way: Adam | GaussNewton, steps: int) -> Iterator[None]:
+    """Yields after each step. One that goes astray is taken back, and the rest are shorter."""
+    lowest, best, caution = math.inf, code.detach().clone(), 1.0
+    for step in range(steps):
+        code.grad = None
+        with torch.enable_grad():
+            (value := loss()).backward()
+        if value.item() < lowest:
+            lowest, best = value.item(), code.detach().clone()
+        if value.item() <= ASTRAY * lowest:
+            way.step(caution * min(1, (step + 1) / 3) * math.cos(math.pi / 2 * step / steps))
+        else:
+            code.data.copy_(best)
+            way.forget()
+            caution /= 2
+        yield
