@@ -149,6 +149,7 @@ class Parts:
             self.perceptual,
             encoder.curvature if measured else None,  # type: ignore[union-attr, arg-type]
             first.implied if isinstance(first, ConditionalWhitening) else None,
+            self.manifest.prior_weight,
         )
 
     @cached_property

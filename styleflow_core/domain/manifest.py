@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
+from pydantic import PositiveFloat
+
 from styleflow_core.domain.documents import Document
 from styleflow_core.domain.sources import LocalFile, Source
 
@@ -29,6 +31,8 @@ class Manifest(Document):
     """A `.safetensors` file from `train encoder`, or an e4e or pSp checkpoint."""
     redraws: dict[str, tuple[Box, ...]] = {}
     """Where each attribute's edit draws something new in a photo. Elsewhere it moves and shades what is there."""
+    prior_weight: PositiveFloat = 1
+    """How firmly projection keeps to usual codes. A small generator needs more, or it blurs what it cannot match."""
     correct: bool = True
     """Whether edits measure their result and correct it. If not, they apply the layer map's gains once."""
     presets: dict[str, dict[str, tuple[float, ...]]] = {}

@@ -34,6 +34,8 @@ class OptimisingProjector:
     """As an encoder holds it."""
     implied: Callable[[Tensor], Tensor] | None = None
     """The attributes that each row implies, linearly. A code that implies extreme ones edits badly."""
+    prior_weight: float = 1
+    """Multiplies the three below."""
     implied_weight: float = 0.03
     shared_weight: float = 0.01
     offset_weight: float = 0.1
@@ -115,10 +117,8 @@ class OptimisingProjector:
     def _stiffness(self) -> Tensor:
         """(1 + rows, 1): what a squared step of the shared w costs, and one of each offset."""
         rows, width = self.preview.generator.rows, len(self.prior.mean)
-        return (
-            self.prior.mean.new_tensor([self.shared_weight, *[self.offset_weight / rows] * rows])[:, None]
-            / width
-        )
+        weights = self.prior.mean.new_tensor([self.shared_weight, *[self.offset_weight / rows] * rows])
+        return self.prior_weight * weights[:, None] / width
 
     @cached_property
     def _implied(self) -> Tensor:
@@ -127,4 +127,5 @@ class OptimisingProjector:
         if self.implied is None:
             return unit[:, :0]
         slopes = self.implied(self.prior.colour(unit)) - self.implied(self.prior.mean[None])
-        return slopes * (self.implied_weight / (self.preview.generator.rows * slopes.shape[1])) ** 0.5
+        weight = self.prior_weight * self.implied_weight
+        return slopes * (weight / (self.preview.generator.rows * slopes.shape[1])) ** 0.5

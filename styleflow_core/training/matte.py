@@ -22,18 +22,26 @@ from styleflow_core.networks.signatures import signature_of
 from styleflow_core.training.loop import Schedule, batch_at, optimise, seeded
 from styleflow_core.training.preview import random_codes
 
-TEACHER, TEACHER_SIZE = "vit_small_patch14_dinov2.lvd142m", (224, 224)
+TEACHER, PATCH = "vit_small_patch14_dinov2.lvd142m", 14
+PATCHES = 16  # along the shorter side
 EPOCHS, BATCH = 16, 8
 
 
 def train_matte(generator: StagedGenerator, preview: Preview, output: Path, pictures: int) -> None:
     device = generator.w_avg.device
     with seeded(0), torch.no_grad():
-        teacher = build_backbone(TEACHER, TEACHER_SIZE, pretrained=True).to(device).eval()
+        height, width = (PATCH * round(PATCHES * side / min(generator.size)) for side in generator.size)
+        teacher = (
+            build_backbone(TEACHER, (height + 2 * PATCH, width + 2 * PATCH), pretrained=True)
+            .to(device)
+            .eval()
+        )
         features, patches = [], []
         for ws in tqdm(random_codes(generator, pictures).split(4), "masks"):
             features.append(reduced(generator.features(ws)).half())
-            patches.append(teacher(resize(preview(ws).clamp(-1, 1), TEACHER_SIZE))[-1])
+            # The outermost patches are unreliable, so they go to a border.
+            bordered = F.pad(resize(preview(ws).clamp(-1, 1), (height, width)), [PATCH] * 4, "replicate")
+            patches.append(teacher(bordered)[-1][:, :, 1:-1, 1:-1])
         bank, masks = torch.cat(features), coarse_masks(torch.cat(patches))
         matte = Matte(bank.shape[1]).to(device)
 
@@ -65,6 +73,5 @@ def coarse_masks(patches: Tensor) -> Tensor:
     scores = tokens @ principal_axes(tokens.flatten(0, 2))[0][:, 0]
     scores = scores / scores[:, scores.shape[1] // 2, scores.shape[2] // 2].mean()
     inside, outside = scores[scores > 0].median(), scores[scores <= 0].median()
-    scores = F.pad(scores[:, 1:-1, 1:-1], [1] * 4, mode="replicate")  # the outermost patches are unreliable
     # A patch that only touches the subject already scores well above the background.
     return (((scores - outside) / (inside - outside) - 0.3) / 0.55).clamp(0, 1)[:, None]
