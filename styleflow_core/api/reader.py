@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,7 @@ from styleflow_core.domain.attributes import Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.protocols import AttributeFunction
 from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.networks.attribute_network import AttributeNetwork
 
 
 class AttributeReader:
@@ -17,14 +19,20 @@ class AttributeReader:
 
     def __init__(self, domain: Domain, names: Sequence[str], device: torch.device) -> None:
         for name in names:
-            if name not in domain.attribute_functions:
-                raise unknown("labeller", name, domain.attribute_functions)
+            if name not in domain.attribute_functions and not name.endswith(".safetensors"):
+                raise unknown(
+                    "labeller", name, [*domain.attribute_functions, "a file from `train attributes`"]
+                )
         self.domain, self.device = domain, device
         self.names = list(dict.fromkeys([*names, next(iter(domain.attribute_functions))]))
 
     @cached_property
     def functions(self) -> list[AttributeFunction]:
-        made = [self.domain.attribute_functions[name]() for name in self.names]
+        makers, attributes = self.domain.attribute_functions, self.domain.attributes
+        made = [
+            makers[name]() if name in makers else AttributeNetwork.load(Path(name), attributes)
+            for name in self.names
+        ]
         return [
             function.to(self.device) if isinstance(function, nn.Module) else function for function in made
         ]

@@ -15,6 +15,9 @@ from styleflow_core.editing.subsets import Encoding
 
 Role = Literal["asked", "earlier", "untouched"]
 SLACK: Mapping[Role, float] = {"asked": 1, "earlier": 2, "untouched": 3}  # in tolerances
+NOISY_SLACK = (
+    8  # for untouched numbers: nudges below this chase the reader's noise, and add to the true drift
+)
 WEIGHT: Mapping[Role, float] = {"asked": 1, "earlier": 0.5, "untouched": 0.1}
 # How far a condition may go beyond those in the training set, as a share of their span. A reading that saturates
 # hides how far from its threshold a picture is, and needs more room.
@@ -69,10 +72,9 @@ def land(
         """In tolerances, beyond what is allowed."""
         aim, attribute = aims[name], attributes[name]
         origin = start.readings[name] if aim.role == "asked" else aim.goal
-        return max(
-            attribute.miss(origin, attempt.readings[name], aim.goal) / attribute.tolerance - SLACK[aim.role],
-            0,
-        )
+        noisy = aim.role == "untouched" and isinstance(attribute, Continuous | Vector)
+        miss = attribute.miss(origin, attempt.readings[name], aim.goal) / attribute.tolerance
+        return max(miss - (NOISY_SLACK if noisy else SLACK[aim.role]), 0)
 
     astray = [name for name, aim in aims.items() if aim.role == "asked" and (insist or excess(start, name))]
     attempts, latest = [], start
