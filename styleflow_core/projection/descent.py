@@ -36,7 +36,7 @@ class GaussNewton:
         # The directions that were left out can be as curved as the last one that was kept.
         floor = factors[:, -1].square().sum(1)[:, None, None] * torch.eye(code.shape[1], device=code.device)
         self.code, self.root = code, torch.linalg.cholesky(factors.mT @ factors + floor + prior)
-        self.forget()
+        self.count, self.mean, self.power = 0, torch.zeros_like(code), code.new_zeros(())
 
     def step(self, pace: float) -> None:
         assert self.code.grad is not None
@@ -48,8 +48,9 @@ class GaussNewton:
         self.code.data -= self.RATE * pace * self.mean / (1 - MOMENTUM**self.count) / length
 
     def forget(self) -> None:
-        self.count: int = 0
-        self.mean, self.power = torch.zeros_like(self.code), self.code.new_zeros(())
+        self.count = 0
+        self.mean.zero_()
+        self.power.zero_()
 
 
 def descend(code: Tensor, loss: Callable[[], Tensor], way: Adam | GaussNewton, steps: int) -> Iterator[None]:

@@ -22,7 +22,7 @@ from styleflow_core.projection.precision import Sketcher
 
 STEPS = {"fast": (20, 0), "balanced": (30, 17), "best": (60, 60)}
 """On the preview, and then on the full picture, whose sharpness and fine colours the preview cannot tell."""
-REFRESH_EVERY = 12  # steps between looks at the full picture, to make up what a sketch of it lacks
+REFRESH_EVERY = 8  # steps between looks at the full picture, to make up what the cheap one lacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,9 @@ class OptimisingProjector:
     """The attributes that each row implies, linearly. A code that implies extreme ones edits badly."""
     prior_weight: float = 1
     """Multiplies the three below."""
-    implied_weight: float = 0.03
+    implied_weight: float = 0.06
     shared_weight: float = 0.01
-    offset_weight: float = 0.1
+    offset_weight: float = 0.15
 
     @torch.no_grad()
     def __call__(
@@ -58,7 +58,8 @@ class OptimisingProjector:
         generator, size = self.preview.generator, (picture.shape[2], picture.shape[3])
         code = torch.cat([self.prior.whiten(start), start.new_zeros(generator.rows, generator.w_dim)])
         anchor, done = self.prior.whiten(typical), count(1)
-        if size != self.preview.size:  # the preview is sharper than such a picture already
+        doubt = (self.preview.size[0] / size[0]) ** 2  # fewer pixels are less evidence against the prior
+        if doubt > 1:  # and the preview is sharper than such a picture already
             steps = sum(steps), 0
 
         def search(length: int, *, rough: bool) -> None:
@@ -68,9 +69,11 @@ class OptimisingProjector:
                 white = code[:1] + code[1:]
                 drawn = resize(draw(self.prior.colour(white)[None]), size)
                 implied = (white - anchor) @ self._implied
-                return distance(drawn) + (self._stiffness * code.square()).sum() + implied.square().sum()
+                return distance(drawn) + doubt * (
+                    (self._stiffness * code.square()).sum() + implied.square().sum()
+                )
 
-            for _ in descend(code.requires_grad_(), loss, self._descent(code, rough=rough), length):
+            for _ in descend(code.requires_grad_(), loss, self._descent(code, doubt, rough=rough), length):
                 on_step(next(done) / sum(steps))
 
         search(steps[0], rough=True)
@@ -84,7 +87,7 @@ class OptimisingProjector:
         def draw(ws: Tensor) -> Tensor:
             nonlocal missing
             drawn = self._sketcher.draw(ws, rough=rough)
-            if rough and self.preview.needs_head and next(calls) % REFRESH_EVERY == 0:
+            if rough and (self.preview.head or self.preview.needs_head) and next(calls) % REFRESH_EVERY == 0:
                 missing = self._sketcher.draw(ws.detach(), rough=False) - drawn.detach()
             return drawn + missing
 
@@ -100,14 +103,14 @@ class OptimisingProjector:
 
         return distance
 
-    def _descent(self, code: Tensor, *, rough: bool) -> Adam | GaussNewton:
+    def _descent(self, code: Tensor, doubt: float, *, rough: bool) -> Adam | GaussNewton:
         if self.curvature is None:
             return Adam(code)
         prior = self._stiffness[..., None] * torch.eye(code.shape[1], device=code.device)
         prior += self._implied @ self._implied.T
         prior[0] += (len(code) - 2) * self._implied @ self._implied.T  # the shared w reaches every row
         factors = self.curvature[0 if rough else 1] @ self.prior.axes * self.prior.deviations
-        return GaussNewton(code, factors, prior)
+        return GaussNewton(code, factors, doubt * prior)
 
     @cached_property
     def _sketcher(self) -> Sketcher:
