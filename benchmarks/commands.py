@@ -1,17 +1,20 @@
-"""Whole commands with a warm cache, against importing torch: `python benchmarks/commands.py PHOTO`."""
+"""Whole commands with a warm cache, against importing torch: `python benchmarks/commands.py [PHOTO]`."""
 
-import subprocess
-import sys
+import shutil
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
+from typing import Annotated
+
+import typer
+from timing import python, styleflow
 
 COMMANDS = (
     "--help",
     "domains",
     "render --domain faces --seed 7 -o face.png",
     "edit --domain faces --seed 7 --set age=60 -o face.png",
+)
+PHOTO_COMMANDS = (
     "attributes --domain faces PHOTO",
     "edit --domain faces PHOTO --set age=60 --set glasses=1 -o face.jpg",
     "project --domain faces PHOTO -o face.npz",
@@ -19,25 +22,19 @@ COMMANDS = (
 )
 
 
-def seconds(arguments: list[str], folder: str) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return median(times)
-
-
-def main() -> None:
-    photo = str(Path(sys.argv[1]).resolve())
+def main(photo: Annotated[Path | None, typer.Argument()] = None, rounds: int = 3) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        baseline = seconds(["-c", "import torch"], folder)
+        name = Path(shutil.copy(photo, Path(folder, f"photo{photo.suffix}"))).name if photo else ""
+        baseline = sorted(python(["-c", "import torch"], folder) for _ in range(rounds))[rounds // 2].seconds
         print(f"import torch: {baseline:.2f} s")
-        for command in COMMANDS:
-            words = [photo if word == "PHOTO" else word for word in command.split()]
-            taken = seconds(["-m", "styleflow_core", *words], folder)
-            print(f"{command}: {taken:.2f} s, {taken / baseline:.2f} of that")
+        for command in COMMANDS + (PHOTO_COMMANDS if photo else ()):
+            cost = sorted(styleflow(command.replace("PHOTO", name), folder) for _ in range(rounds))[
+                rounds // 2
+            ]
+            print(
+                f"{command}: {cost.seconds:.2f} s, {cost.seconds / baseline:.2f} of that, {cost.gigabytes:.2f} GB"
+            )
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

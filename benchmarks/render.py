@@ -8,6 +8,7 @@ from statistics import median
 
 import numpy as np
 import torch
+from timing import timed
 
 import styleflow_core as styleflow
 from styleflow_core.plugin import fetch
@@ -49,9 +50,7 @@ def main() -> None:
     for _ in range(ROUNDS):
         for name, work in contenders.items():
             time.sleep(0.1)  # so that the other's threads have stopped spinning
-            start = time.perf_counter()
-            work()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(timed(work)[0])
     for name, taken in times.items():
         print(
             f"{name}: {median(taken):.3f} s, {median(taken) / median(times['OpenVINO render']):.2f} of OpenVINO's"

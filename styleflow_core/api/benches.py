@@ -1,10 +1,9 @@
 """From a loaded model to what the evaluation measures with."""
 
 from collections.abc import Callable
-from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
-import torch
 from torch import Tensor
 
 from styleflow_core.api.model import Model
@@ -13,7 +12,7 @@ from styleflow_core.domain.protocols import AttributeFunction
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.evaluation.bench import Bench
 from styleflow_core.networks.attribute_network import AttributeNetwork
-from styleflow_core.networks.preview import Preview
+from styleflow_core.projection.precision import Sketcher, quick_precision
 
 PICTURES = ("preview", "full", "bfloat16")
 
@@ -41,17 +40,7 @@ def previews_of(model: Model, pictures: str) -> Callable[[Tensor], Tensor]:
     preview = model.parts.preview
     if pictures != "bfloat16":
         return preview
-    halved = Preview(
-        deepcopy(preview.generator).bfloat16(), preview.head and deepcopy(preview.head).bfloat16()
-    )
-
-    def draw(ws: Tensor) -> Tensor:
-        try:
-            return halved(ws.bfloat16()).float()
-        except RuntimeError:
-            raise StyleFlowError("This generator does not run in bfloat16. Use --pictures preview.") from None
-
-    return draw
+    return partial(Sketcher(preview).draw, rough=preview.head is not None)
 
 
 def _judge(model: Model, source: str, *, halved: bool) -> AttributeReader:
@@ -63,7 +52,7 @@ def _judge(model: Model, source: str, *, halved: bool) -> AttributeReader:
     network = AttributeNetwork.load(Path(source), domain.attributes).to(device)
     if unread := [attribute.name for attribute in domain.attributes if attribute.name not in network.codings]:
         raise StyleFlowError(f"{source} does not read {', '.join(unread)}. Train it on every attribute.")
-    function: AttributeFunction = torch.autocast(device.type, torch.bfloat16, enabled=halved)(network.forward)
+    function: AttributeFunction = quick_precision(device)(network.forward) if halved else network
     return AttributeReader(
         domain.model_copy(update={"attribute_functions": {"judge": lambda: function}}), (), device
     )

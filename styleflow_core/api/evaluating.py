@@ -88,7 +88,8 @@ def evaluate(
         samples=len(dataset.w),
         edits={title: tuple(map(str, task.changes)) for title, task in tasks.items()},
     )
-    files = [source.path for source in parts.manifest.sources if isinstance(source, LocalFile)]
+    used = (parts.manifest.generator, parts.manifest.flow, parts.manifest.layer_map, parts.manifest.preview)
+    files = [source.path for source in used if isinstance(source, LocalFile)]
     files += [Path(judge)] if judge and judge not in model.domain.attribute_functions else []
     job = fingerprint(files, setting.model_dump(exclude={"seeds"}) | {"labellers": model.reader.names})
     fitted = {name: load_rival(home, name, bench.editor, parts.signature) for name, home in homes.items()}

@@ -1,5 +1,7 @@
 """The entry point. Commands import torch only when they run, so that help and listings answer at once."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -36,6 +38,11 @@ app.add_typer(plugin.app, name="plugin")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        # The process is ours. Importing torch makes many lasting objects, not worth searching for garbage
+        # while they are made, nor again at exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         return app(arguments, prog_name="styleflow", standalone_mode=False) or 0

@@ -111,13 +111,8 @@ class ConditionalFlow(nn.Module):
 
     def _velocity(self, a: Tensor) -> Callable[[Tensor, Tensor], Tensor]:
         """The field, with time rescaled to end at 1."""
-        context = self.field_context(a)
-
-        def velocity(t: Tensor, h: Tensor) -> Tensor:
-            end_time = self.sqrt_end_time.square()
-            return end_time * self.field(t * end_time, h, context)
-
-        return velocity
+        context, end_time = self.field.context(self.field_context(a)), self.sqrt_end_time.square()
+        return lambda t, h: end_time * self.field(t * end_time, h, context)
 
     def _integrate(self, h: Tensor, a: Tensor, start: float, end: float, solver: Solver | None) -> Tensor:
         velocity, solver = self._velocity(a), solver or self.settings.solver

@@ -26,8 +26,5 @@ def matching_loss(flow: ConditionalFlow, w: Tensor, a: Tensor) -> Tensor:
     noise = torch.cat([noise, -noise])
     cos, sin = (t * math.pi / 2).cos(), (t * math.pi / 2).sin()
     velocity = math.pi / 2 * (cos * noise - sin * data)
-    return (
-        (flow.field(t, cos * data + sin * noise, flow.field_context(a).repeat(2, 1)) - velocity)
-        .square()
-        .mean()
-    )
+    context = flow.field.context(flow.field_context(a).repeat(2, 1))
+    return (flow.field(t, cos * data + sin * noise, context) - velocity).square().mean()

@@ -50,9 +50,7 @@ def train_flow(
     )
     with seeded(0):
         flow = AttributeFlow(ConditionalFlow(settings), attributes, data.signature, raw=as_published)
-    held_out = min(len(data.w) // 20, 500)
-    conditions = flow.condition(data.readings)
-    w, a = data.w[held_out:], conditions[held_out:]
+    w, a = data.w[_held_out(data) :], flow.condition(data.readings)[_held_out(data) :]
     flow.remember(a)
     flow.cnf.fit_normalisation(w, a)
     flow.to(device)
@@ -78,6 +76,14 @@ def train_flow(
         save=flow.save,
         job=training.model_dump() | {"data": digest(w, a)},
     )
+    return flow.requires_grad_(False), held_out_likelihood(flow, data)
+
+
+def held_out_likelihood(flow: AttributeFlow, data: Dataset) -> float:
+    unseen = (x[: _held_out(data)].to(flow.bounds.device) for x in (data.w, flow.condition(data.readings)))
     with seeded(0), torch.no_grad():
-        unseen = data.w[:held_out].to(device), conditions[:held_out].to(device)
-        return flow.requires_grad_(False), flow.cnf.log_likelihood(*unseen, tolerance=1e-4).mean().item()
+        return flow.cnf.log_likelihood(*unseen, tolerance=1e-4).mean().item()
+
+
+def _held_out(data: Dataset) -> int:
+    return min(len(data.w) // 20, 500)

@@ -17,7 +17,7 @@ def test_frechet_distance_of_a_shifted_and_scaled_cloud():
     cloud -= cloud.mean(0)
     assert frechet_distance(cloud, cloud) == pytest.approx(0, abs=1e-6)
     assert frechet_distance(cloud, 3 * cloud + 0.5) == pytest.approx(
-        80 / 4 + 4 * cloud.var(0).sum(), rel=1e-4
+        80 / 4 + 4 * cloud.var(0).sum().item(), rel=1e-4
     )
 
 
