@@ -54,7 +54,7 @@ def carry_detail(
     follow = follower(motion.shift, size)
     moved = follow(photo)
     smooth = blur(resize(moved, half), 2)
-    shading = spread(motion.change, (was * now).square(), (6, 2)) * now
+    shading = spread(motion.change, (was * now).square(), (6, 2)) * ramp(blur(now, 1.5), 0.55, 1)
     shading = torch.minimum(shading, HEADROOM * (1 - smooth).clamp_min(0))
     level = blur(resize(motion.before, half).sum(1, keepdim=True), 2) + 3.5
     contrast = (1 + shading.sum(1, keepdim=True) / level).clamp(0.3, 1.1)  # detail dims with the light
