@@ -53,9 +53,11 @@ class GaussNewton:
         self.power.zero_()
 
 
-def descend(code: Tensor, loss: Callable[[], Tensor], way: Adam | GaussNewton, steps: int) -> Iterator[None]:
+def descend(
+    code: Tensor, loss: Callable[[], Tensor], way: Adam | GaussNewton, steps: int, pace: float
+) -> Iterator[None]:
     """Yields after each step. One that goes astray is taken back, and the rest are shorter."""
-    lowest, best, caution = math.inf, code.detach().clone(), 1.0
+    lowest, best = math.inf, code.detach().clone()
     for step in range(steps):
         code.grad = None
         with torch.enable_grad():
@@ -63,9 +65,9 @@ def descend(code: Tensor, loss: Callable[[], Tensor], way: Adam | GaussNewton, s
         if value.item() < lowest:
             lowest, best = value.item(), code.detach().clone()
         if value.item() <= ASTRAY * lowest:
-            way.step(caution * min(1, (step + 1) / 3) * math.cos(math.pi / 2 * step / steps))
+            way.step(pace * min(1, (step + 1) / 3) * math.cos(math.pi / 2 * step / steps))
         else:
             code.data.copy_(best)
             way.forget()
-            caution /= 2
+            pace /= 2
         yield

@@ -22,6 +22,7 @@ from styleflow_core.projection.precision import Sketcher
 
 STEPS = {"fast": (20, 0), "balanced": (30, 17), "best": (60, 60)}
 """On the preview, and then on the full picture, whose sharpness and fine colours the preview cannot tell."""
+FULL_PACE, FULL_DOUBT = 0.6, 0.25  # those steps are short and few, which holds the code back as a prior does
 REFRESH_EVERY = 8  # steps between looks at the full picture, to make up what the cheap one lacks
 
 
@@ -62,7 +63,7 @@ class OptimisingProjector:
         if doubt > 1:  # and the preview is sharper than such a picture already
             steps = sum(steps), 0
 
-        def search(length: int, *, rough: bool) -> None:
+        def search(length: int, pace: float, doubt: float, *, rough: bool) -> None:
             draw, distance = self._drawing(rough=rough), self._distance_to(picture, weight, coarse=rough)
 
             def loss() -> Tensor:
@@ -73,12 +74,14 @@ class OptimisingProjector:
                     (self._stiffness * code.square()).sum() + implied.square().sum()
                 )
 
-            for _ in descend(code.requires_grad_(), loss, self._descent(code, doubt, rough=rough), length):
+            for _ in descend(
+                code.requires_grad_(), loss, self._descent(code, doubt, rough=rough), length, pace
+            ):
                 on_step(next(done) / sum(steps))
 
-        search(steps[0], rough=True)
+        search(steps[0], 1, doubt, rough=True)
         if steps[1]:
-            search(steps[1], rough=False)
+            search(steps[1], FULL_PACE, FULL_DOUBT, rough=False)
         return self.prior.colour(code[:1] + code[1:])[None]
 
     def _drawing(self, *, rough: bool) -> Callable[[Tensor], Tensor]:
