@@ -23,6 +23,7 @@ FLOW_SIDE = 256
 STRICT, LENIENT = (0.05, 0.17), (0.14, 0.32)
 RECOLOURED = 0.15, 0.4
 FEATHER = 0.03  # of the frame, around a box
+BOOST = 0.4  # smoothing weakens the shading of what stands still, and this makes that up
 HEADROOM = (
     0.75  # the share of the way to white that light may take a place, so that its detail does not burn out
 )
@@ -55,6 +56,7 @@ def carry_detail(
     moved = follow(photo)
     smooth = blur(resize(moved, half), 2)
     shading = spread(motion.change, (was * now).square(), (6, 2)) * ramp(blur(now, 1.5), 0.55, 1)
+    shading = shading + BOOST * (1 - motion.moving) * (shading - _hue(shading))
     shading = torch.minimum(shading, HEADROOM * (1 - smooth).clamp_min(0))
     level = blur(resize(motion.before, half).sum(1, keepdim=True), 2) + 3.5
     contrast = (1 + shading.sum(1, keepdim=True) / level).clamp(0.3, 1.1)  # detail dims with the light
