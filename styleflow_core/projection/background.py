@@ -1,7 +1,8 @@
 """Keep a photo's own background through an edit.
 
 Every edit redraws the background a little. Where there was background and still is, the photo's pixels go
-back. Where the subject has moved away, the generator's drawing is tinted to meet them.
+back. Where the subject has moved away, they are continued smoothly, and the generator's drawing is tinted
+to meet them.
 """
 
 from dataclasses import dataclass
@@ -39,6 +40,20 @@ class Outlines:
         """1 in and beside either outline, and 0 where there was background and still is."""
         near = dilate(ramp(torch.maximum(self.was, self.solid), 0.1, 0.45), self.reach)
         return ramp(blur(near, self.reach * 0.75), 0.1, 0.9)
+
+    @cached_property
+    def vacated(self) -> Tensor:
+        """Where the subject has moved away. Nothing there has a flow to follow."""
+        was, now = (dilate(ramp(matte, 0.1, 0.45), self.reach) for matte in (self.was, self.solid))
+        left = dilate(ramp(blur(was - now, 1), 0.5, 0.9), self.reach + 1)
+        return ramp(blur(left, 1) * (1 - blur(now, 1)), 0.1, 0.7)
+
+    def ground(self, photo: Tensor) -> Tensor:
+        """The photo's background, continued smoothly behind the subject."""
+        clear = 1 - dilate(ramp(self.was, 0.1, 0.45), self.reach + 1)
+        small = resize(photo, (self.was.shape[2], self.was.shape[3]))
+        usual = (small * clear).sum((2, 3), keepdim=True) / clear.sum().clamp_min(1e-3)
+        return usual + spread(small - usual, clear, (12, 4, 1.5))
 
     def tint(self, difference: Tensor) -> Tensor:
         """What to add to a drawing so that its background meets the photo's, from photo − drawing."""

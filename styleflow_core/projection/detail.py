@@ -78,6 +78,11 @@ def carry_detail(
     result = drawn.lerp(shaded, resize(own, size))
     kept = torch.maximum(own, same) * ramp(length(resize(motion.shift, half)), 1, 0)
     if outlines:
+        vacated = resize(outlines.vacated, half)
+        result, kept = (
+            result.lerp(resize(outlines.ground(photo), size), resize(vacated, size)),
+            kept * (1 - vacated),
+        )
         far = ramp(resize(outlines.stirred, half), 0.3, 0)
         result, kept = result.lerp(photo, resize(far, size)), torch.maximum(kept, far)
     return result, resize(kept, size)
