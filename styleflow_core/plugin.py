@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from styleflow_core.networks.resizing import resize
     from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
     from styleflow_core.projection.photos import PICTURE_SUFFIXES, open_photo
+    from styleflow_core.projection.precision import quick_precision
     from styleflow_core.storage.tensors import load_tensors, save_tensors
     from styleflow_core.training.attributes import score
     from styleflow_core.training.labelled_pictures import read_labelled_pictures
@@ -66,6 +67,7 @@ __all__ = [
     "load_tensors",
     "open_photo",
     "optimise",
+    "quick_precision",
     "read_checkpoint",
     "read_labelled_pictures",
     "resize",
@@ -86,6 +88,7 @@ _HOMES = {
     "build_backbone": "networks.backbones",
     "load_generator": "checkpoints.generators",
     "open_photo": "projection.photos",
+    "quick_precision": "projection.precision",
     "read_checkpoint": "checkpoints.reader",
     "resize": "networks.resizing",
     "save_generator": "checkpoints.generators",

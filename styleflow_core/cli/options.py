@@ -27,7 +27,8 @@ EncoderFile = Annotated[
     str | None, Option("--encoder", help="An e4e or pSp checkpoint, to project photos with.")
 ]
 Labellers = Annotated[
-    list[str] | None, Option("--labeller", help="An attribute function to prefer. Repeatable.")
+    list[str] | None,
+    Option("--labeller", help="An attribute function to prefer, by name or file. Repeatable."),
 ]
 Device = Annotated[str | None, Option(help="cpu, cuda or mps. The default is the best one present.")]
 Seed = Annotated[int | None, Option(help="A generated picture, numbered as in NVIDIA's tools.", min=0)]

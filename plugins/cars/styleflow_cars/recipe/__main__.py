@@ -21,6 +21,8 @@ from styleflow_core.plugin import StyleGAN2Settings, save_generator
 STAGES = (
     Stage(steps=3000, height=64, batch=12, invented=2, adversarial=0.12, learning_rate=0.03),
     Stage(steps=3000, height=128, batch=12, invented=2, adversarial=0.12, learning_rate=0.022),
+    Stage(steps=4100, height=128, batch=16, invented=4, adversarial=0.14, learning_rate=0.02, anneal=True),
+    Stage(800, 128, batch=14, invented=0, adversarial=0.12, learning_rate=0.009, anneal=True, forgetting=0.6),
 )
 
 

@@ -11,8 +11,7 @@ from torch.nn import functional as F
 from torch.nn.utils.parametrizations import spectral_norm
 
 from styleflow_cars.layout import HEIGHT, WIDTH
-from styleflow_cars.recipe.precision import quick_precision
-from styleflow_core.plugin import build_backbone, resize
+from styleflow_core.plugin import build_backbone, quick_precision, resize
 
 HALF = (HEIGHT // 2, WIDTH // 2)
 
@@ -37,7 +36,7 @@ class Features(nn.Module):
     def _levels(self, pictures: Tensor) -> list[Tensor]:
         pictures = pictures.contiguous(memory_format=torch.channels_last)
         half = resize(pictures, HALF)
-        with quick_precision():
+        with quick_precision(pictures.device):
             levels = self.coarse(half)[1:] + self.fine(pictures)[1:]
         return [level.float() for level in levels]
 
@@ -49,7 +48,7 @@ class Critic(nn.Module):
 
     def forward(self, levels: Sequence[Tensor], labels: Tensor) -> list[Tensor]:
         """For each level, how real each patch looks on a car with these labels."""
-        with quick_precision():
+        with quick_precision(labels.device):
             return [head(level, labels).float() for head, level in zip(self.heads, levels, strict=True)]
 
 

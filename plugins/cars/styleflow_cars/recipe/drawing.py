@@ -13,13 +13,14 @@ from styleflow_cars.layout import HEIGHT, WIDTH
 from styleflow_cars.recipe.codes import FORM_WIDTH, LOOK_WIDTH, SHAPE_WIDTH, TINT_WIDTH, Codes, harmonics
 from styleflow_cars.recipe.critic import Critic, Features
 from styleflow_cars.recipe.muon import Muon
-from styleflow_cars.recipe.precision import quick_precision
+from styleflow_cars.recipe.prior import SPREAD
 from styleflow_core.plugin import (
     Schedule,
     StyleGAN2,
     StyleGAN2Settings,
     load_tensors,
     optimise,
+    quick_precision,
     resize,
     save_tensors,
 )
@@ -50,6 +51,8 @@ class Stage:
     adversarial: float
     learning_rate: float
     anneal: bool = False
+    forgetting: float = 0
+    """Up to this share of a photo's components is lost, so that codes between the photos' draw clean cars too."""
 
 
 class Painter(nn.Module):
@@ -126,16 +129,18 @@ def train_stage(
 
     def loss_at(step: int) -> Tensor:
         _follow(average, painter, 0.03 if stage.anneal else 0.1)
+        # The running mean of w lags by as much as the weights move, so it must stand still while they slow down.
+        painter.train(not stage.anneal)
         torch.manual_seed(hash((step, stage.height, stage.steps)) % 2**31)  # each stage has its own batches
         chosen = torch.multinomial(chances, stage.batch + stage.invented, replacement=True)
         flip = torch.rand(len(chosen)) < 0.5
         photos = resize(pixels[chosen[: stage.batch]] / 127.5 - 1, size)
         photos = torch.where(flip[: stage.batch, None, None, None], photos.flip(3), photos)
-        batch = _loosened(codes[chosen].mirrored(flip), stage.batch)
+        batch = _loosened(codes[chosen].mirrored(flip), stage)
         # Truncation and edits move w along its radius, which the generator should not mind.
         w = painter.embed(batch) * torch.empty(len(chosen), 1).uniform_(0.9, 1.2)
         painter.generator.redraw_noise()
-        with quick_precision():
+        with quick_precision(w.device):
             drawn = painter.generator.sketch(painter.mixed(w), stage.height)
 
         shift = torch.randint(stage.height // 8, (2,)).tolist()
@@ -194,12 +199,12 @@ def _chances(codes: Codes) -> Tensor:
     return chances
 
 
-def _loosened(codes: Codes, photos: int) -> Codes:
-    """A little noise fills the gaps between the photos' codes. Past the photos there is nothing but noise."""
-    kept = torch.where(torch.arange(len(codes.shape)) < photos, 0.97, 0.0)[:, None]
-    shape, tint = (
-        kept * c + 0.85 * (1 - kept**2).sqrt() * torch.randn_like(c) for c in (codes.shape, codes.tint)
-    )
+def _loosened(codes: Codes, stage: Stage) -> Codes:
+    """Noise fills the gaps between the photos' codes. Past the photos there is nothing but noise."""
+    count = len(codes.shape)
+    kept = (0.97 - stage.forgetting * torch.rand(count, 1)) * (torch.arange(count)[:, None] < stage.batch)
+    noise = (SPREAD if stage.forgetting else 0.85) * (1 - kept**2).sqrt()
+    shape, tint = (kept * c + noise * torch.randn_like(c) for c in (codes.shape, codes.tint))
     return replace(codes, shape=shape, tint=tint)
 
 

@@ -13,8 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from tqdm import tqdm, trange
 
-from styleflow_cars.recipe.precision import quick_precision
-from styleflow_core.plugin import batch_at, build_backbone, to_tensor
+from styleflow_core.plugin import batch_at, build_backbone, quick_precision, to_tensor
 
 SIZE = (126, 224)
 FITTED_ON, ROUNDS, STEPS = 600, 4, 500
@@ -30,7 +29,7 @@ def stretched(photos: Sequence[Image.Image], task: str) -> Iterator[Tensor]:
 def describe(photos: Sequence[Image.Image]) -> Tensor:
     """DINOv2's patch features, (N, channels, h, w)."""
     network = build_backbone("vit_small_patch14_dinov2.lvd142m", SIZE, pretrained=True).eval()
-    read = quick_precision()(network)
+    read = quick_precision(torch.device("cpu"))(network)
     return torch.cat([read(pictures)[-1].half() for pictures in stretched(photos, "describing")])
 
 
