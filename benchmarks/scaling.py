@@ -9,9 +9,9 @@ from timing import styleflow
 
 COMMANDS = {
     "photos": (1, "edit --domain faces photos{n} --set smile=1 --quality fast -o edited{n}"),
-    "samples": (3, "sample --domain faces --set glasses=1 -n {n} -o samples{n}"),
-    "labelled samples": (60, "dataset --domain faces -n {n} -o data{n}"),
-    "training samples": (60, "train flow data{n} --domain faces --batch 32 -o flow{n}.safetensors"),
+    "samples": (2, "sample --domain faces --set glasses=1 -n {n} -o samples{n}"),
+    "labelled samples": (30, "dataset --domain faces -n {n} -o data{n}"),
+    "training samples": (30, "train flow data{n} --domain faces --batch 32 -o flow{n}.safetensors"),
 }
 
 
@@ -25,7 +25,8 @@ def main(photo: Path) -> None:
             few, many = (styleflow(command.format(n=n), folder) for n in (count, 10 * count))
             print(
                 f"{count} and {10 * count} {what}: {few.seconds:.1f} and {many.seconds:.1f} s,"
-                f" {many.seconds / few.seconds:.1f} times; {few.gigabytes:.2f} and {many.gigabytes:.2f} GB"
+                f" {many.seconds / few.seconds:.1f} times; {few.gigabytes:.2f} and {many.gigabytes:.2f} GB",
+                flush=True,
             )
 
 
