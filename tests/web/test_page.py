@@ -307,3 +307,21 @@ def test_a_face_from_upload_to_export(visit, serve, tmp_path):
     changed = np.array(Image.open(editor.download("Download picture", tmp_path))) != np.array(original)
     assert changed[140:340, 140:340].mean() > 0.5
     assert not changed[:, 560:].any()
+
+
+def test_a_car_from_upload_to_export(visit, serve, tmp_path):
+    pytest.importorskip("styleflow_cars")
+    cars = styleflow.load("cars", device="cpu")
+    original = Image.new("RGB", (700, 400), "gray")
+    original.paste(cars.from_seed(3).image().resize((384, 256)), (40, 60))
+    original.save(tmp_path / "drive.png")
+    editor = visit(serve("cars"))
+    editor.open_file(tmp_path / "drive.png")
+    editor.shows("drive.png")
+    editor.button("yellow").click()
+    editor.shows("drive.png", "color=yellow")
+    expect(editor.button("yellow")).to_have_attribute("aria-pressed", "true")
+    editor.button("Export").click()
+    exported = Image.open(editor.download("Download picture", tmp_path))
+    assert cars.attributes(exported)["color"] == "yellow"
+    assert np.array_equal(np.array(exported)[:, 480:], np.array(original)[:, 480:])

@@ -16,8 +16,9 @@ from styleflow_cars.recipe.prior import Prior
 from styleflow_cars.recipe.staging import placed
 from styleflow_cars.recipe.stanford import read_cars
 
+import styleflow_core as styleflow
 from styleflow_core.cli.main import main
-from styleflow_core.plugin import AttributeNetwork, build_backbone, load_generator, read_labelled_pictures
+from styleflow_core.plugin import build_backbone, load_generator, read_labelled_pictures
 
 BODIES = ("sedan", "suv", "minivan", "wagon", "")
 COUNT = 20
@@ -52,7 +53,7 @@ def work(archive):
         patch.setattr(outlines, "STEPS", 2)
         patch.setattr(mapping, "SAMPLES", 15_000)
         patch.setattr(critic, "build_backbone", untrained)
-        stages = [Stage(2, 64, 2, 1, 0, 0.02), Stage(2, 128, 2, 1, 0.1, 0.02, anneal=True)]
+        stages = [Stage(2, 64, 2, 1, 0, 0.02), Stage(2, 128, 2, 1, 0.1, 0.02, anneal=True, forgetting=0.5)]
         narrow = SETTINGS.model_copy(update={"channels": (8,) * 6})
         recipe.train(recipe.prepare(archive, folder), folder, stages, narrow)
     return folder
@@ -96,7 +97,9 @@ def test_the_papers_backbone_trains(work, tmp_path):
     output = tmp_path / "resnet.safetensors"
     options = "--domain cars --backbone resnet152.a1_in1k --no-pretrained --size 48x32 --enlarge 1 --epochs 1"
     assert main(["train", "attributes", str(work / "staged"), *options.split(), "-o", str(output)]) == 0
-    readings = AttributeNetwork.load(output, ATTRIBUTES)(torch.zeros(1, 3, 384, 512))
+    reader = styleflow.load("cars", labellers=[str(output)], device="cpu").reader
+    assert reader.functions[0].settings.backbone == "resnet152.a1_in1k"
+    readings = reader(torch.zeros(1, 3, 384, 512))
     assert {name: reading.shape[1] for name, reading in readings.items()} == {
         "type": 7,
         "color": 10,

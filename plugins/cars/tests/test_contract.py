@@ -1,0 +1,3 @@
+from styleflow_core.testing import contract_test
+
+test_contract = contract_test("cars")
