@@ -20,6 +20,7 @@ from styleflow_core.networks.resizing import resize
 FIRST_SEED = 2_000_000
 POOL = 30  # pictures to choose from, for each one that is used
 CHECKS = 3
+TURNS = (70, -120, 170, -70, 120, -170)  # degrees; a small turn needs fewer rows than the far side does
 # A set of rows costs its change to the picture, as a share of what all rows change, plus these.
 SHORTFALL_WEIGHT = 3.0
 ATTRIBUTE_DRIFT_WEIGHT = 0.5
@@ -98,7 +99,7 @@ class LayerSearch:
                 current = attribute.choices.index(str(attribute.value(now)))
                 return attribute.target(attribute.choices[current - 1 - index % (attribute.width - 1)], now)
             case Angle():
-                return attribute.shifted(40 * (-1) ** index, now)
+                return attribute.shifted(TURNS[index % len(TURNS)], now)
             case Vector():
                 return attribute.target(list(attribute.presets)[index % len(attribute.presets)], now)
         flow = self.editor.flow
