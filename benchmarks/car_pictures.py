@@ -9,11 +9,11 @@ from pathlib import Path
 
 import torch
 import typer
+from styleflow_cars.layout import HEIGHT, WIDTH
+from styleflow_cars.recipe.preparation import Staged
 from torch import Tensor
 
 import styleflow_core as styleflow
-from styleflow_cars.layout import HEIGHT, WIDTH
-from styleflow_cars.recipe.preparation import Staged
 from styleflow_core.evaluation.intervals import frechet_distance
 from styleflow_core.plugin import build_backbone
 

@@ -116,6 +116,10 @@ class LayerSearch:
             if rows not in outcomes:
                 each = [self._try(name, trial, Subset(rows=tuple(rows), gain=gain)) for trial in trials]
                 delivered, picture, others, strain, gains = zip(*each, strict=True)
+                if isinstance(
+                    self.editor.flow.attributes[name], Angle
+                ):  # a full turn meets its worst views too
+                    delivered = tuple(sorted(delivered)[: max(len(each) // 6, 1)])
                 gain = min(max(median(gains), 0.5), 2)
                 outcomes[rows] = _Outcome(
                     fmean(delivered), max(fmean(picture), 1e-6), fmean(others), fmean(strain), gain

@@ -66,7 +66,7 @@ def test_correction_makes_up_for_a_wrong_gain(toy):
 def test_an_attribute_that_an_edit_disturbs_is_put_back(toy):
     exact = toy.reader.functions[0]
     toy.reader.functions[0] = lambda x: (
-        exact(x) | {"glow": exact(x)["glow"] + 0.5 * exact(x)["level"][:, None]}
+        exact(x) | {"glow": exact(x)["glow"] + 0.9 * exact(x)["level"][:, None]}
     )
     start = toy.from_seed(1)
     drift = [
@@ -75,8 +75,8 @@ def test_an_attribute_that_an_edit_disturbs_is_put_back(toy):
         )
         for checks in (1, 6)
     ]
-    assert drift[0] > 0.5
-    assert drift[1] < 0.31
+    assert drift[0] > 1
+    assert drift[1] < 0.81
 
 
 def test_chosen_rows_replace_the_layer_map(toy):

@@ -44,7 +44,7 @@ class Features(nn.Module):
 class Critic(nn.Module):
     def __init__(self, levels: Sequence[Tensor], label_width: int) -> None:
         super().__init__()
-        self.heads = nn.ModuleList(_Head(*level.shape[1:], label_width) for level in levels)
+        self.heads = nn.ModuleList(_Head(level.shape, label_width) for level in levels)
 
     def forward(self, levels: Sequence[Tensor], labels: Tensor) -> list[Tensor]:
         """For each level, how real each patch looks on a car with these labels."""
@@ -53,8 +53,9 @@ class Critic(nn.Module):
 
 
 class _Head(nn.Module):
-    def __init__(self, channels: int, height: int, width: int, label_width: int) -> None:
+    def __init__(self, shape: torch.Size, label_width: int) -> None:
         super().__init__()
+        _, channels, height, width = shape
         hidden = 32 if channels < 32 else 64
         stride = 2 if height >= 16 else 1
         self.first = spectral_norm(nn.Conv2d(channels, hidden, *((4, 2, 1) if stride == 2 else (1,))))

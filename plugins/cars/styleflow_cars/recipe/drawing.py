@@ -84,6 +84,8 @@ class Painter(nn.Module):
 
 
 class _Embedding(nn.Module):
+    mean: Tensor
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.straight = nn.Linear(inputs, outputs, bias=False)

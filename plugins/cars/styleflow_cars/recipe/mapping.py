@@ -39,11 +39,13 @@ def with_mapping(painter: Painter, prior: Prior) -> StyleGAN2:
         F.leaky_relu(untruncated, 1 / SLOPE) / math.sqrt(2),
     ]
     x = z
-    for layer, outputs in zip(generator.mapping.layers, wanted, strict=True):
+    stored = generator.mapping.state_dict()
+    for index, outputs in enumerate(wanted):
         weight, bias = _linear_fit(x, outputs)
         # Units past those wanted stay at zero.
-        layer.weight.zero_()[: len(weight), : x.shape[1]] = weight * math.sqrt(layer.weight.shape[1])
-        layer.bias.zero_()[: len(bias)] = bias
+        weights, biases = (stored[f"layers.{index}.{name}"].zero_() for name in ("weight", "bias"))
+        weights[: len(weight), : x.shape[1]] = weight * math.sqrt(weights.shape[1])
+        biases[: len(bias)] = bias
         x = math.sqrt(2) * F.leaky_relu(F.linear(x, weight, bias), SLOPE)
     return generator
 
