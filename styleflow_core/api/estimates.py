@@ -8,17 +8,20 @@ from torch import Tensor
 
 from styleflow_core.api.model import Model
 from styleflow_core.networks.generator import StagedGenerator
-from styleflow_core.training import layer_search, preview, workers
+from styleflow_core.training import encoder, layer_search, preview, workers
 
 SPANS_TRIED = 15  # by the layer search, for one attribute and direction
 FLOW_PASSES = 120  # through a layer, for each sample: 20 epochs, both signs of the noise, forward and back
 
 
 @torch.no_grad()
-def fit_seconds(model: Model, samples: int, preview_steps: int, search_pictures: int) -> float:
+def fit_seconds(
+    model: Model, samples: int, preview_steps: int, search_pictures: int, encoder_pictures: int
+) -> float:
     generator = model.parts.generator
     ws = generator.broadcast(generator.w_avg[None])
-    drawing, seconds = _timed(lambda: generator.synthesize(ws)), 0.0
+    drawing = whole = _timed(lambda: generator.synthesize(ws))
+    seconds = 0.0
     if isinstance(generator, StagedGenerator) and model.parts.preview.needs_head and preview_steps:
         early = _timed(lambda: generator.features(ws))
         share = preview.BATCH * preview.WINDOW**2 / generator.features(ws)[0, 0].numel()
@@ -28,6 +31,8 @@ def fit_seconds(model: Model, samples: int, preview_steps: int, search_pictures:
     trials = len(model.domain.attributes) * SPANS_TRIED * layer_search.CHECKS + layer_search.POOL
     square = ws.new_ones(generator.w_dim, generator.w_dim)
     flow = 4 * FLOW_PASSES * _timed(lambda: square @ square) / generator.w_dim
+    if encoder_pictures:  # a probe is a pass forward and back
+        seconds += (encoder_pictures + 3 * encoder.ROUGH_PROBES) * labelling + 3 * encoder.FULL_PROBES * whole
     return seconds + samples * (labelling / workers.count() + flow) + trials * search_pictures * labelling
 
 

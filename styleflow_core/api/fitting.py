@@ -130,8 +130,10 @@ def fit(
     if keep_flow:
         source.parts.flow.save(folder / "flow.safetensors")
     model = with_part()
+    served = manifest.encoder or domain.projector or max(model.parts.generator.size) < ENCODER_PAYS_FROM
+    encoder_pictures = 0 if served else max(min(samples, ENCODER_PICTURES), 8)
     if not (folder / "flow.safetensors").exists() and workers.rank() == 0:
-        seconds = fit_seconds(model, samples, preview_steps, search_pictures)
+        seconds = fit_seconds(model, samples, preview_steps, search_pictures, encoder_pictures)
         _say(f"A whole fit takes {in_words(seconds)} here. If it is stopped, the same command resumes it.")
     if model.parts.preview.needs_head and preview_steps:
         if not (folder / PREVIEW).exists():
@@ -145,10 +147,10 @@ def fit(
     if not (folder / "layers.json").exists() and workers.rank() == 0:
         fit_layer_map(model, folder / "layers.json", search_pictures)
     model = with_part(layer_map="layers.json")
-    if manifest.encoder or domain.projector or max(model.parts.generator.size) < ENCODER_PAYS_FROM:
+    if not encoder_pictures:
         return model
     if not (folder / ENCODER).exists():
-        fit_encoder(model, folder / ENCODER, max(min(samples, ENCODER_PICTURES), 8))
+        fit_encoder(model, folder / ENCODER, encoder_pictures)
     return with_part(encoder=ENCODER)
 
 

@@ -24,7 +24,7 @@ FlowFile = Annotated[
     str | None, Option("--flow", help="Your own flow, from `train flow` or the StyleFlow authors.")
 ]
 EncoderFile = Annotated[
-    str | None, Option("--encoder", help="An e4e or pSp checkpoint, to project photos with.")
+    str | None, Option("--encoder", help="A file from `train encoder`, e4e or pSp, to project photos with.")
 ]
 Labellers = Annotated[
     list[str] | None,
