@@ -13,6 +13,7 @@ COMMANDS = (
     "domains",
     "render --domain faces --seed 7 -o face.png",
     "edit --domain faces --seed 7 --set age=60 -o face.png",
+    "edit --domain cars --seed 3 --set color=red --set type=suv --set azimuth+=40 -o car.png",
 )
 PHOTO_COMMANDS = (
     "attributes --domain faces PHOTO",

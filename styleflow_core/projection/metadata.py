@@ -22,7 +22,7 @@ _EXPOSURE_TAGS = (
     Base.FocalLength,
     Base.LensModel,
 )
-_DAMAGED = (AttributeError, OSError, SyntaxError, TypeError, ValueError, struct.error)
+_DAMAGED = (AttributeError, LookupError, OSError, SyntaxError, TypeError, ValueError, struct.error)
 
 
 def safe_exif(image: Image.Image) -> bytes | None:

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 import styleflow_core as styleflow
 from styleflow_core.domain.registry import installed
+from styleflow_core.networks.backbones import build_backbone
+from styleflow_core.projection import perceptual
 
 
 class Editor:
@@ -286,7 +288,13 @@ def test_after_a_restart_an_upload_is_reported_gone(visit, client, toy, tmp_path
     editor.open_seed(2)
 
 
-def test_a_face_from_upload_to_export(visit, serve, tmp_path):
+@pytest.fixture
+def real_perceptual(toy, monkeypatch):
+    """The toy's stand-in does not suit the shipped encoders."""
+    monkeypatch.setattr(perceptual, "build_backbone", build_backbone)
+
+
+def test_a_face_from_upload_to_export(visit, serve, real_perceptual, tmp_path):
     pytest.importorskip("styleflow_faces")
     faces = styleflow.load("faces", device="cpu")
     original = Image.new("RGB", (700, 480), "gray")
@@ -309,7 +317,7 @@ def test_a_face_from_upload_to_export(visit, serve, tmp_path):
     assert not changed[:, 560:].any()
 
 
-def test_a_car_from_upload_to_export(visit, serve, tmp_path):
+def test_a_car_from_upload_to_export(visit, serve, real_perceptual, tmp_path):
     pytest.importorskip("styleflow_cars")
     cars = styleflow.load("cars", device="cpu")
     original = Image.new("RGB", (700, 400), "gray")
