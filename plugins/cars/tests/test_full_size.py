@@ -11,6 +11,7 @@ from styleflow_core.api import parts
 from styleflow_core.cli.main import main
 from styleflow_core.domain.sources import Download
 from styleflow_core.plugin import fetch, load_generator
+from styleflow_core.training import encoder
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,10 @@ def test_a_photos_frame_takes_its_shape(model):
     assert corners.mean(0) == pytest.approx((196, 124), abs=12)
 
 
-def test_fit_builds_everything_and_says_how_long_it_takes(model, tmp_path, capsys):
+def test_fit_builds_everything_and_says_how_long_it_takes(model, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(encoder, "ROUGH_PROBES", 20)
+    monkeypatch.setattr(encoder, "FULL_PROBES", 20)
+    monkeypatch.setattr(encoder, "HELD_OUT", 20)
     options = "--domain cars --model stylegan2 -n 40 --preview-steps 3 --search-pictures 1 --epochs 1"
     assert main(["fit", *options.split(), "-o", str(tmp_path / "fitted")]) == 0
     assert "A whole fit takes" in capsys.readouterr().err
@@ -65,4 +69,5 @@ def test_fit_builds_everything_and_says_how_long_it_takes(model, tmp_path, capsy
     turned = car.edit("azimuth+=40", checks=1)
     assert (turned.image().size, turned.preview().size) == ((512, 384), (256, 192))
     assert set(fitted.parts.layer_map.subsets) == {"type", "color", "azimuth"}
+    assert fitted.parts.encoder is not None
     assert not np.array_equal(turned.latent, car.latent)
