@@ -24,7 +24,7 @@ HELD_WITHIN = 10  # degrees
 
 
 @torch.no_grad()
-def main(judge_file: Path, first_seed: int = 6000, count: int = 100, model: str = "compact") -> None:
+def main(judge_file: Path, first_seed: int = 7000, count: int = 100, model: str = "compact") -> None:
     cars = styleflow.load("cars", model, device="cpu")
     judge = AttributeNetwork.load(judge_file, cars.domain.attributes)
     passed: dict[str, list[bool]] = defaultdict(list)
