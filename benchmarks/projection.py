@@ -20,9 +20,13 @@ import styleflow_core as styleflow
 from styleflow_core.networks.resizing import resize
 from styleflow_core.plugin import open_photo
 from styleflow_core.projection.framing import cut_out, whole_frame
-from styleflow_core.projection.perceptual import PIXEL_WEIGHT, feature_distance
+from styleflow_core.projection.perceptual import PIXEL_WEIGHT
 
 PLAIN_STEPS, PLAIN_RATE = 120, 0.02
+
+
+def feature_distance(first: list[Tensor], second: list[Tensor]) -> Tensor:
+    return torch.stack([(a - b).square().sum(1).mean() for a, b in zip(first, second, strict=True)]).mean()
 
 
 def plain(model: styleflow.Model, target: Tensor) -> Tensor:

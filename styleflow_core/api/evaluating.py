@@ -6,6 +6,7 @@ from pathlib import Path
 
 from styleflow_core.api.batches import fingerprint
 from styleflow_core.api.benches import bench_of, previews_of
+from styleflow_core.api.fitting import label_samples
 from styleflow_core.api.methods import rivals_folder
 from styleflow_core.api.model import Model
 from styleflow_core.domain.sources import LocalFile
@@ -26,7 +27,6 @@ from styleflow_core.training.dataset import (
     Dataset,
     DatasetDescription,
     read_dataset,
-    write_dataset,
 )
 from styleflow_core.training.flow import FEWEST_SAMPLES
 
@@ -125,15 +125,7 @@ def _check_rivals(names: Sequence[str]) -> None:
 
 def _dataset(model: Model, data: File | None, folder: Path, samples: int, pictures: str) -> Dataset:
     if data is None:
-        description = DatasetDescription(
-            domain=model.domain.name,
-            labeller=",".join(model.reader.names),
-            truncation=DATA_TRUNCATION,
-            samples=samples,
-            signature=model.parts.signature,
-        )
-        draw = previews_of(model, pictures)
-        write_dataset(folder, description, model.parts.generator, lambda ws: model.reader(draw(ws)))
+        label_samples(model, folder, samples, DATA_TRUNCATION, previews_of(model, pictures))
     return _read(model, Path(data or folder))
 
 

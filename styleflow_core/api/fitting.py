@@ -1,9 +1,11 @@
 """Making a model: each step alone, and `fit` for all of them. Every step resumes when run again."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from styleflow_core.api.estimates import fit_seconds, in_words
 from styleflow_core.api.loading import load
@@ -42,20 +44,27 @@ ENCODER_PAYS_FROM = 128  # pixels on the longer side: smaller pictures are proje
 def make_dataset(model: Model, folder: Path, samples: int, truncation: float) -> None:
     """Pictures are labelled from the preview. For a large set, a model without one has it fitted first."""
     parts = model.parts
-    description = DatasetDescription(
-        domain=model.domain.name,
-        labeller=",".join(model.reader.names),
-        truncation=truncation,
-        samples=samples,
-        signature=parts.signature,
-    )
     preview = parts.preview
     if preview.needs_head and samples >= PREVIEW_PAYS_FROM:
         if not (folder / PREVIEW).exists():
             fit_preview(model, folder / PREVIEW, PREVIEW_STEPS)
         preview = Preview.load(folder / PREVIEW, parts.generator)
-    write_dataset(folder, description, parts.generator, lambda ws: model.reader(preview(ws)))
+    label_samples(model, folder, samples, truncation, preview)
     workers.wait_for_all()
+
+
+def label_samples(
+    model: Model, folder: Path, samples: int, truncation: float, draw: Callable[[Tensor], Tensor]
+) -> None:
+    """Write a data set, read from the pictures that `draw` makes of W+ codes."""
+    description = DatasetDescription(
+        domain=model.domain.name,
+        labeller=",".join(model.reader.names),
+        truncation=truncation,
+        samples=samples,
+        signature=model.parts.signature,
+    )
+    write_dataset(folder, description, model.parts.generator, lambda ws: model.reader(draw(ws)))
 
 
 def fit_flow(domain: Domain, data: Path, output: Path, training: FlowTraining, device: torch.device) -> float:

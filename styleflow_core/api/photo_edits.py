@@ -14,6 +14,7 @@ from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.editing.changes import Change
+from styleflow_core.evaluation.methods import DEFAULT
 from styleflow_core.projection.formats import enable_heif
 from styleflow_core.projection.photos import open_photo, read_record, save_picture
 
@@ -28,9 +29,10 @@ class EditJob:
     subject: int | Literal["all"] = 0
     aligned: bool = False
     quality: str = "balanced"
+    method: str = DEFAULT
 
     def apply(self, picture: Picture) -> Picture:
-        return picture.edit(*self.changes, mode=self.mode, rows=self.rows)
+        return picture.edit(*self.changes, mode=self.mode, rows=self.rows, method=self.method)
 
     def is_done(self, photo: Path, output: Path) -> bool:
         """Whether `output` came from this very input, with these settings and this model."""

@@ -121,9 +121,9 @@ def edit(
         raise StyleFlowError("--save-latent takes an .npz file, and one picture with one subject.")
     chosen_rows = parse_rows(rows) if rows is not None else None
     loaded = load_model(domain, model, device, generator, flow, encoder)
-    from styleflow_core.api.method_jobs import MethodJob
+    from styleflow_core.api.photo_edits import EditJob
 
-    job = MethodJob(
+    job = EditJob(
         loaded,
         asked,
         mode,

@@ -15,9 +15,8 @@ from styleflow_core.editing.subsets import Encoding
 
 Role = Literal["asked", "earlier", "untouched"]
 SLACK: Mapping[Role, float] = {"asked": 1, "earlier": 2, "untouched": 3}  # in tolerances
-NOISY_SLACK = (
-    8  # for untouched numbers: nudges below this chase the reader's noise, and add to the true drift
-)
+# For untouched numbers: nudges below this chase the reader's noise, and add to the true drift.
+NOISY_SLACK = 8
 WEIGHT: Mapping[Role, float] = {"asked": 1, "earlier": 0.5, "untouched": 0.1}
 # How far a condition may go beyond those in the training set, as a share of their span. A reading that saturates
 # hides how far from its threshold a picture is, and needs more room.

@@ -8,7 +8,6 @@ from functools import cached_property
 from statistics import fmean
 
 import torch
-from torch import Tensor
 from torch.nn import functional as F
 
 from styleflow_core.domain.layer_map import Subset
@@ -20,6 +19,7 @@ from styleflow_core.evaluation.records import SEQUENCE, Outcome, Record, Route
 from styleflow_core.evaluation.rivals import Rival
 from styleflow_core.evaluation.tasks import Request, Task
 from styleflow_core.networks.pictures import to_image
+from styleflow_core.networks.signatures import rounded
 
 IN_A_ROW = 3
 TRIES = 5
@@ -47,7 +47,7 @@ class Trial:
             job=job,
             seed=self.seed,
             changes={title: str(change) for title, change in self.changes.items()},
-            features=_rounded(self.start.features),
+            features=rounded(self.start.features),
             picture=self._thumbnail(self.start),
         )
 
@@ -95,9 +95,7 @@ class Trial:
             mover = rival.movers[request.attribute.name]
             way = torch.cat([mover(w, request, Subset(rows=(0,), gain=share)) for share in shares]) - w
             aside = (way - way.new_tensor(shares)[:, None] * way[-1]).norm(dim=1).mean()
-            routes[title] = Route(
-                step=_rounded(way[-1]), bend=(aside / way[-1].norm().clamp_min(1e-9)).item()
-            )
+            routes[title] = Route(step=rounded(way[-1]), bend=(aside / way[-1].norm().clamp_min(1e-9)).item())
         return routes
 
     @cached_property
@@ -155,7 +153,7 @@ class Trial:
             cosine=F.cosine_similarity(view.embedding, self.start.embedding, 0).item(),
             drifts={name: drift for name, drift in drifts[0].items() if all(name in each for each in drifts)},
             matched=matched,
-            features=_rounded(view.features),
+            features=rounded(view.features),
             picture=self._thumbnail(view),
         )
 
@@ -166,7 +164,3 @@ class Trial:
         image.thumbnail((THUMBNAIL, THUMBNAIL))
         image.save(file, "JPEG", quality=85)
         return base64.b64encode(file.getvalue()).decode()
-
-
-def _rounded(values: Tensor) -> tuple[float, ...]:
-    return tuple(float(f"{value:.4g}") for value in values.tolist())

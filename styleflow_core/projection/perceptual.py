@@ -1,7 +1,5 @@
 """How different two pictures look, by their pixels and the features of a pretrained network."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
@@ -38,14 +36,3 @@ class Perceptual(nn.Module):
             maps = self(resize(pictures, (height // factor, width // factor)))
         pixels = pictures * (PIXEL_WEIGHT / pictures[0].numel()) ** 0.5
         return [pixels, *(x.float() / (len(maps) * x[0, 0].numel()) ** 0.5 for x in maps)]
-
-
-def feature_distance(
-    first: Sequence[Tensor], second: Sequence[Tensor], weight: Tensor | None = None
-) -> Tensor:
-    """`weight` is a map (1, 1, h, w) of how much each place counts."""
-    total = first[0].new_zeros(())
-    for a, b in zip(first, second, strict=True):
-        error = (a - b).square().sum(1, keepdim=True)
-        total = total + (error if weight is None else error * resize(weight, (a.shape[2], a.shape[3]))).mean()
-    return total / len(first)

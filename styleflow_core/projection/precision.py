@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
 
 import torch
 from torch import Tensor
@@ -33,10 +32,6 @@ class Sketcher:
         """The cheapest picture there is, or else the full one, reduced."""
         network = self._preview.rough if rough else self._preview.generator.synthesize
         return resize(_in_bfloat16(network, ws) if self._copy else network(ws), self.size)
-
-
-def quick_drawing(preview: Preview) -> Callable[[Tensor], Tensor]:
-    return partial(Sketcher(preview).draw, rough=True)
 
 
 def _in_bfloat16(network: Callable[[Tensor], Tensor], ws: Tensor) -> Tensor:

@@ -25,9 +25,7 @@ class Car:
     held_out: bool
     type: str
     color: str
-    color_confidence: float
     azimuth: float
-    elevation: float
 
 
 def read_cars(archive: Path) -> list[Car]:
@@ -50,7 +48,5 @@ def _car(row: dict[str, str], photo: Image.Image, held_out: bool) -> Car:
         held_out=held_out,
         type=body if body in TYPE.choices else "",
         color=row["color"],
-        color_confidence=float(row["color_confidence"] or 0),
         azimuth=(180 - azimuth) % 360 if mirrored else azimuth,
-        elevation=float(row["elevation_deg"]),
     )
