@@ -5,7 +5,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from styleflow_core.api.batches import fingerprint
-from styleflow_core.api.benches import bench_of, previews_of
+from styleflow_core.api.benches import bench_of, judge_of, previews_of
 from styleflow_core.api.fitting import label_samples
 from styleflow_core.api.methods import rivals_folder
 from styleflow_core.api.model import Model
@@ -40,7 +40,7 @@ def evaluate(
     model: Model,
     folder: File,
     *,
-    judge: File | None = None,
+    judge: File | Sequence[File] | None = None,
     seeds: int = 200,
     first_seed: int = 10_000,
     ablation_seeds: int = 40,
@@ -61,8 +61,9 @@ def evaluate(
             f"Use two seeds or more, all below {FIRST_SEED:,}, where the training data starts."
         )
     _check_rivals(rivals)
-    judge = None if judge is None else fspath(judge)
-    bench = bench_of(model, judge, pictures)
+    judges = [fspath(each) for each in ([judge] if isinstance(judge, str | PathLike) else judge or ())]
+    reader, judge_name = judge_of(model, judges) if judges else (None, None)
+    bench = bench_of(model, reader, pictures)
     dataset = _dataset(model, data, folder / "dataset", samples, pictures)
     tasks = tasks_of(bench.editor, dataset)
     own = rivals_folder(parts) if parts.manifest.layer_map else folder / "rivals"
@@ -81,16 +82,17 @@ def evaluate(
         model=model.name,
         seeds=(first_seed, first_seed + seeds - 1),
         pictures=pictures,
-        judge=judge and Path(judge).name,
+        judge=judge_name,
         identity=_identity_name(bench),
         identity_threshold=bench.identity.threshold if bench.identity else None,
         fid_features=f"the third stage of {BACKBONE}, averaged",
         samples=len(dataset.w),
         edits={title: tuple(map(str, task.changes)) for title, task in tasks.items()},
     )
-    used = (parts.manifest.generator, parts.manifest.flow, parts.manifest.layer_map, parts.manifest.preview)
+    manifest = parts.manifest
+    used = (manifest.generator, manifest.flow, manifest.layer_map, manifest.trim, manifest.preview)
     files = [source.path for source in used if isinstance(source, LocalFile)]
-    files += [Path(judge)] if judge and judge not in model.domain.attribute_functions else []
+    files += [Path(each) for each in judges if each not in model.domain.attribute_functions]
     job = fingerprint(files, setting.model_dump(exclude={"seeds"}) | {"labellers": model.reader.names})
     fitted = {name: load_rival(home, name, bench.editor, parts.signature) for name, home in homes.items()}
     contest = Contest(bench, tasks, fitted, ablations, job)

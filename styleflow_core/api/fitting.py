@@ -1,7 +1,7 @@
 """Making a model: each step alone, and `fit` for all of them. Every step resumes when run again."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -19,6 +19,7 @@ from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.generator import StagedGenerator
 from styleflow_core.networks.preview import Preview
+from styleflow_core.projection.precision import quick_precision
 from styleflow_core.training import workers
 from styleflow_core.training.dataset import (
     DESCRIPTION,
@@ -32,6 +33,7 @@ from styleflow_core.training.flow import FlowTraining, train_flow
 from styleflow_core.training.layer_search import LayerSearch
 from styleflow_core.training.matte import train_matte
 from styleflow_core.training.preview import preview_psnr, train_preview
+from styleflow_core.training.trim import TrimTraining
 
 PREVIEW = "preview.safetensors"
 PREVIEW_STEPS = 3000
@@ -97,8 +99,18 @@ def fit_encoder(model: Model, output: Path, pictures: int) -> float:
 
 def fit_layer_map(model: Model, output: Path, pictures: int) -> None:
     parts = model.parts
-    search = LayerSearch(parts.editor, parts.preview, model.reader.one, pictures)
+    search = LayerSearch(parts.untrimmed, parts.preview, model.reader.one, pictures)
     search.run().model_copy(update={"signature": parts.signature}).write(output)
+
+
+def fit_trim(model: Model, output: Path, names: Sequence[str], edits: int) -> None:
+    """For the named attributes, or else all of them."""
+    parts, domain = model.parts, model.domain
+    chosen = [parts.untrimmed.editable(name).name for name in names or parts.flow.attributes]
+    identity = domain.identity() if domain.identity else None
+    read = quick_precision(parts.device)(model.reader.with_gradients)
+    training = TrimTraining(parts.untrimmed, parts.preview, read, parts.perceptual, identity, edits)
+    training.run(chosen, parts.prior, output)
 
 
 def fit(
@@ -120,6 +132,7 @@ def fit(
         generator=source.parts.manifest.generator,
         encoder=given if given and fetch(given).suffix != ".safetensors" else None,  # ours is made anew
         redraws=source.parts.manifest.redraws,
+        prior_weight=source.parts.manifest.prior_weight,
     )
     if (folder / MANIFEST).exists():
         earlier = load(domain, folder, device=str(source.parts.device))

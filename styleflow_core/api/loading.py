@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from os import PathLike, fspath
 from pathlib import Path
 
+import torch
+
 from styleflow_core.api.devices import choose_device
 from styleflow_core.api.model import Model
 from styleflow_core.api.parts import Parts
@@ -45,13 +47,22 @@ def load(
         name, parts = _around_generator(Parts(declared, Manifest(domain=declared.name, **own), chosen), own)  # type: ignore[arg-type]
     else:
         name, manifest = find_model(declared, None if model is None else fspath(model))
-        parts = Parts(with_presets(declared, manifest), manifest.model_copy(update=own), chosen)
+        parts = _with_own(declared, manifest, own, chosen)
     return Model(name, parts, AttributeReader(parts.domain, labellers, chosen))
 
 
 def _source(file: File) -> Source:
     source = parse_source(fspath(file))
     return LocalFile(path=Path(source.path).absolute()) if isinstance(source, LocalFile) else source
+
+
+def _with_own(
+    domain: Domain, manifest: Manifest, own: dict[str, Source | str], device: torch.device
+) -> Parts:
+    trim = None if "flow" in own else manifest.trim  # it corrects the model's own flow
+    replaced = manifest.model_copy(update={**own, "trim": trim})
+    borrowed_encoder = "generator" in own and "encoder" not in own
+    return Parts(with_presets(domain, manifest), replaced, device, borrowed_encoder)
 
 
 def _around_generator(bare: Parts, own: dict[str, Source | str]) -> tuple[str, Parts]:
@@ -62,11 +73,10 @@ def _around_generator(bare: Parts, own: dict[str, Source | str]) -> tuple[str, P
             continue
         candidate = find_model(bare.domain, name)[1]
         if candidate.layer_map and bare.suits(LayerMap.read(candidate.layer_map.path)):
-            manifest = candidate.model_copy(update=own)
+            manifest = candidate
             break
-    parts = Parts(with_presets(bare.domain, manifest), manifest, bare.device)
+    parts = _with_own(bare.domain, manifest, own, bare.device)
     vars(parts)["generator"] = bare.generator  # loaded already
-    source = manifest.generator
-    return source.path.name if isinstance(source, LocalFile) else getattr(
-        source, "filename", str(source)
-    ), parts
+    source = own["generator"]
+    name = source.path.name if isinstance(source, LocalFile) else getattr(source, "filename", str(source))
+    return name, parts

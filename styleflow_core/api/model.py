@@ -189,7 +189,7 @@ class Model:
         """The flow's most typical w with these attributes."""
         w = self.parts.generator.w_avg[None]
         if self.parts.manifest.flow is not None:
-            condition = self.parts.editor.encode(w, readings).conditions
+            condition = self.parts.untrimmed.encode(w, readings).conditions
             w = self.parts.flow.cnf.from_noise(torch.zeros_like(w), condition)
         return w
 

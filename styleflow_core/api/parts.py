@@ -1,7 +1,7 @@
 """A manifest's networks: each loaded on first use, and checked against the generator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from styleflow_core.domain.manifest import Manifest
 from styleflow_core.domain.signature import Signature
 from styleflow_core.domain.sources import LocalFile, Source
 from styleflow_core.editing.editor import Editor
+from styleflow_core.editing.trim import Trim
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
 from styleflow_core.flow.authors import load_authors_flow
@@ -65,6 +66,8 @@ class Parts:
     domain: Domain
     manifest: Manifest
     device: torch.device
+    borrowed_encoder: bool = False
+    """Nobody chose it: it came with a model whose generator was replaced, and is left out if it does not suit."""
 
     @cached_property
     def generator(self) -> Generator:
@@ -128,8 +131,15 @@ class Parts:
         return all(max(subset.rows) < self.generator.rows for subset in subsets)
 
     @cached_property
-    def editor(self) -> Editor:
+    def untrimmed(self) -> Editor:
         return Editor(self.domain, self.flow, self.layer_map, self.manifest.correct)
+
+    @cached_property
+    def editor(self) -> Editor:
+        source = self.manifest.trim
+        return replace(
+            self.untrimmed, trim=Trim.load(fetch(source), self.flow, self.signature) if source else None
+        )
 
     @cached_property
     def prior(self) -> LatentPrior:
@@ -162,7 +172,7 @@ class Parts:
             encoder = Encoder.load(path).to(self.device)
             if encoder.signature.same_space(self.signature):
                 return encoder
-            if self._encoder_is_borrowed():
+            if self.borrowed_encoder:
                 return None
             raise StyleFlowError(
                 f"{path} encodes for another generator. Run `styleflow train encoder` on this one."
@@ -174,9 +184,3 @@ class Parts:
                 f"{path} encodes for another generator. Give that file as the generator too."
             )
         return load_encoder(path).to(self.device)
-
-    def _encoder_is_borrowed(self) -> bool:
-        """Whether nobody chose it: it came with one of the domain's models, whose generator was then replaced."""
-        manifests = [Manifest.of_folder(folder) for folder in self.domain.models.values() if folder.is_dir()]
-        generators = [other.generator for other in manifests if other.encoder == self.manifest.encoder]
-        return bool(generators) and self.manifest.generator not in generators

@@ -40,6 +40,9 @@ class AttributeReader:
     @torch.no_grad()
     def __call__(self, pictures: Tensor) -> dict[str, Tensor]:
         """(N, width) for each attribute, with NaN where a picture could not be read."""
+        return self.with_gradients(pictures)
+
+    def with_gradients(self, pictures: Tensor) -> dict[str, Tensor]:
         found: dict[str, Tensor] = {}
         for function in self.functions:
             if any(attribute.name not in found for attribute in self.domain.attributes):

@@ -33,7 +33,11 @@ def evaluate(
     domain: DomainName,
     output: OutputFolder,
     judge: Annotated[
-        str | None, Option(help="An attribute network that steers no edit, or one of the domain's labellers.")
+        list[str] | None,
+        Option(
+            help="An attribute network that steers no edit, or one of the domain's labellers. If repeated, each"
+            " attribute comes from the first that reads it."
+        ),
     ] = None,
     seeds: Annotated[int, Option(min=2, help="How many pictures to edit.")] = 200,
     first_seed: Annotated[int, Option(min=0)] = 10_000,

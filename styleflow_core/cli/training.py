@@ -204,6 +204,26 @@ def train_layers(
     print(output)
 
 
+@train.command("trim")
+def train_trim(
+    domain: DomainName,
+    output: OutputFile,
+    attributes: Annotated[
+        list[str] | None, Option("--attribute", help="Only these, and not all. Repeatable.")
+    ] = None,
+    edits: Annotated[int, Option(min=4, help="How many to learn from, for each attribute.")] = 2000,
+    model: ModelName = None,
+    device: Device = None,
+) -> None:
+    """Fit a model's trim, which takes back what edits drag along. Attributes that it has already are kept."""
+    _check_output(output, ".safetensors", None)
+    loaded = load_model(domain, model, device)
+    from styleflow_core.api.fitting import fit_trim
+
+    fit_trim(loaded, output, attributes or (), edits)
+    print(output)
+
+
 def fit(
     domain: DomainName,
     output: OutputFolder,

@@ -82,6 +82,8 @@ class Continuous(Attribute):
     unit: str = ""
     saturates: bool = False
     """Readings pile up at the two ends, like a probability."""
+    end_tolerance: float | None = Field(None, gt=0)
+    """For an edit to an end of a saturating scale, if a trace still shows within `tolerance` of it."""
     mirror_negates: bool = False
 
     @model_validator(mode="after")

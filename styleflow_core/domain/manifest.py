@@ -25,6 +25,7 @@ class Manifest(Document):
     """A checkpoint, or the name of one of the domain's `generators`."""
     flow: Source | None = None
     layer_map: LocalFile | None = None
+    trim: Source | None = None
     preview: Source | None = None
     matte: Source | None = None
     encoder: Source | None = None
@@ -53,5 +54,5 @@ class Manifest(Document):
 
     @property
     def sources(self) -> list[Source]:
-        parts = (self.generator, self.flow, self.layer_map, self.preview, self.matte, self.encoder)
+        parts = (self.generator, self.flow, self.layer_map, self.trim, self.preview, self.matte, self.encoder)
         return [part for part in parts if part is not None and not isinstance(part, str)]

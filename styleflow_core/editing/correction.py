@@ -8,7 +8,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from styleflow_core.domain.attributes import Continuous, Reading, Vector
+from styleflow_core.domain.attributes import Attribute, Continuous, Reading, Vector
 from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.gauge import Measure
 from styleflow_core.editing.subsets import Encoding
@@ -38,6 +38,7 @@ class Aim:
     role: Role = "asked"
     patience: float = 1.4
     """How many times its first step an asked one may grow to. Readings that saturate are exempt."""
+    trimmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,16 @@ def land(
     usual = math.sqrt(flow.cnf.settings.conditions)
     uneasy, breaking = max(usual + UNEASY, strain), max(usual + BREAKING, strain + leeway)
     rows = {name: aim.subset.rows for name, aim in aims.items()}
+    trimmed = [name for name, aim in aims.items() if aim.trimmed]
+    slacks = {name: _slack(attributes[name], start.readings[name], aim) for name, aim in aims.items()}
     dials = {name: _Dial(start, name, aim) for name, aim in aims.items()}
 
     def excess(attempt: Attempt, name: str) -> float:
         """In tolerances, beyond what is allowed."""
         aim, attribute = aims[name], attributes[name]
         origin = start.readings[name] if aim.role == "asked" else aim.goal
-        noisy = aim.role == "untouched" and isinstance(attribute, Continuous | Vector)
         miss = attribute.miss(origin, attempt.readings[name], aim.goal) / attribute.tolerance
-        return max(miss - (NOISY_SLACK if noisy else SLACK[aim.role]), 0)
+        return max(miss - slacks[name], 0)
 
     astray = [name for name, aim in aims.items() if aim.role == "asked" and (insist or excess(start, name))]
     attempts, latest = [], start
@@ -83,7 +85,7 @@ def land(
             break
         for _ in range(RETREATS):
             encoding = start.encoding.moved(
-                {name: dial.step for name, dial in dials.items() if dial.step.any()}, rows
+                {name: dial.step for name, dial in dials.items() if dial.step.any()}, rows, trimmed
             )
             if flow.strain(encoding.ws) <= breaking:
                 break
@@ -107,6 +109,18 @@ def land(
     return min(attempts, key=cost, default=start)
 
 
+def _slack(attribute: Attribute, start: Reading, aim: Aim) -> float:
+    """How far from its goal an attribute may end, in tolerances."""
+    if aim.role == "untouched" and isinstance(attribute, Continuous | Vector):
+        return NOISY_SLACK
+    change = attribute.distance(start, aim.goal) / attribute.tolerance
+    if aim.role != "asked" or change <= 1 or not isinstance(attribute, Continuous | Vector):
+        return SLACK[aim.role]
+    if isinstance(attribute, Continuous) and aim.goal[0] in (attribute.low, attribute.high):
+        return (attribute.end_tolerance or attribute.tolerance) / attribute.tolerance
+    return min(max(change / 10, 0.5), 1)  # a whole tolerance would be much of a small change
+
+
 class _Dial:
     """One attribute's step in the condition, found by the secant method, within limits that keep the picture whole."""
 
@@ -120,9 +134,8 @@ class _Dial:
         now = self.goal.new_tensor([start.readings[name]])
         if type(attribute := flow.attributes[name]) is Continuous and attribute.saturates:
             # The very end of a saturating scale is a long way off, and looks no different.
-            self.goal = self.goal.clamp(
-                attribute.low + attribute.tolerance / 2, attribute.high - attribute.tolerance / 2
-            )
+            short = (attribute.end_tolerance or attribute.tolerance) / 2
+            self.goal = self.goal.clamp(attribute.low + short, attribute.high - short)
         self.floor, self.ceiling = self.step - torch.inf, self.step + torch.inf
         if self.coding.width == len(aim.goal):  # an angle has no ends
             low, high = flow.bounds[:, flow.columns[name]]

@@ -10,9 +10,10 @@ from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.layer_map import LayerMap, Subset
 from styleflow_core.editing.changes import Change, Edit
-from styleflow_core.editing.correction import Aim, Attempt, land
+from styleflow_core.editing.correction import Aim, Attempt, Role, land
 from styleflow_core.editing.gauge import Gauge
 from styleflow_core.editing.subsets import Encoding
+from styleflow_core.editing.trim import Trim
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
 
@@ -27,7 +28,7 @@ class EditOptions:
     mode: Literal["accurate", "fast"] = "accurate"
     """`accurate` encodes the picture anew before each edit. `fast` keeps the first encoding throughout."""
     rows: Sequence[int] | None = None
-    """In place of the layer map's."""
+    """In place of the layer map's. No other row changes, so there is no trim."""
     checks: int | None = None
     """How many times to measure and correct. With 1, the first attempt stands."""
 
@@ -50,14 +51,11 @@ class Editor:
     flow: AttributeFlow
     layer_map: LayerMap
     correct: bool = True
+    trim: Trim | None = None
 
     def apply(self, state: State, change: Change, gauge: Gauge, options: EditOptions) -> State:
-        attribute = self.domain.attribute(change.name)
+        attribute = self.editable(change.name)
         name = attribute.name
-        if name not in self.flow.attributes:
-            raise StyleFlowError(
-                f"This model cannot edit {name}. It edits {', '.join(self.flow.attributes)}."
-            )
         if options.mode not in MODES:
             raise unknown("mode", options.mode, MODES)
         before = state.readings[name]
@@ -133,16 +131,23 @@ class Editor:
         for name in self.flow.attributes:
             goal = goals.get(name, state.anchors[name])
             subset = self.subset(name, len(state.ws), rows, falling=goal[0] < state.readings[name][0])
-            aims[name] = Aim(
-                goal, subset, "asked" if name in goals else "earlier" if name in earlier else "untouched"
-            )
+            role: Role = "asked" if name in goals else "earlier" if name in earlier else "untouched"
+            aims[name] = Aim(goal, subset, role, trimmed=rows is None)
         return aims
+
+    def editable(self, name: str) -> Attribute:
+        attribute = self.domain.attribute(name)
+        if attribute.name not in self.flow.attributes:
+            raise StyleFlowError(
+                f"This model cannot edit {attribute.name}. It edits {', '.join(self.flow.attributes)}."
+            )
+        return attribute
 
     def encode(self, ws: Tensor, readings: Mapping[str, Reading]) -> Encoding:
         condition = self.flow.condition(
             {name: ws.new_tensor([readings[name]]) for name in self.flow.attributes}
         )
-        return Encoding.of(self.flow, ws, condition)
+        return Encoding.of(self.flow, self.trim, ws, condition)
 
     def subset(self, name: str, row_count: int, rows: Sequence[int] | None, *, falling: bool) -> Subset:
         if rows is None:

@@ -1,11 +1,12 @@
 """Reverse encoding and forward editing, for only the rows that an edit keeps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
 
+from styleflow_core.editing.trim import Trim
 from styleflow_core.flow.attribute_flow import AttributeFlow
 
 
@@ -13,41 +14,59 @@ from styleflow_core.flow.attribute_flow import AttributeFlow
 class Encoding:
     """A W+ code as the flow sees it: for each row, the noise it came from and its present condition.
 
-    Each attribute's change reaches only that attribute's rows, so rows can be under different conditions.
+    Each attribute's change reaches only that attribute's rows, so rows can be under different conditions. The trim
+    has one of its own.
     """
 
     flow: AttributeFlow
+    trim: Trim | None
     ws: Tensor
     conditions: Tensor
+    _trim_condition: Tensor
+    _untrimmed: Tensor
     _start: tuple[Tensor, Tensor]
     _solved: dict[int, tuple[Tensor, Tensor]] = field(default_factory=dict)
     """Rows encoded so far, shared by every encoding from one start: the noise, and the solver's own error."""
 
     @classmethod
-    def of(cls, flow: AttributeFlow, ws: Tensor, condition: Tensor) -> "Encoding":
+    def of(cls, flow: AttributeFlow, trim: Trim | None, ws: Tensor, condition: Tensor) -> "Encoding":
         """`ws` is (rows, width) and `condition` (1, conditions). Nothing is solved until it is needed."""
         conditions = condition.repeat(len(ws), 1)
-        return cls(flow, ws, conditions, (ws, conditions))
+        return cls(flow, trim, ws, conditions, condition, ws, (ws, conditions))
 
-    def moved(self, steps: Mapping[str, Tensor], rows: Mapping[str, Sequence[int]]) -> "Encoding":
-        """Keep the noise, and advance each attribute's condition in its own rows."""
-        conditions = self.conditions.clone()
+    def moved(
+        self, steps: Mapping[str, Tensor], rows: Mapping[str, Sequence[int]], trimmed: Container[str] = ()
+    ) -> "Encoding":
+        """Keep the noise, and advance each attribute's condition in its own rows, and in the trim if `trimmed`."""
+        conditions, trim_condition = self.conditions.clone(), self._trim_condition.clone()
         for name, step in steps.items():
-            cells = list(rows[name]), self.flow.columns[name]
-            conditions[cells] = self.flow.codings[name].advance(conditions[cells], step)
-        return self.under(conditions)
+            advance, columns = self.flow.codings[name].advance, self.flow.columns[name]
+            conditions[list(rows[name]), columns] = advance(conditions[list(rows[name]), columns], step)
+            if name in trimmed:
+                trim_condition[:, columns] = advance(trim_condition[:, columns], step)
+        return self._under(conditions, trim_condition)
 
-    def under(self, conditions: Tensor) -> "Encoding":
-        """Keep the noise, and give each row a new condition."""
+    def between(self, first: "Encoding", second: "Encoding", share: float) -> "Encoding":
+        """That share of the way between two that were moved from this one."""
+        return self._under(
+            self.flow.between(first.conditions, second.conditions, share),
+            self.flow.between(first._trim_condition, second._trim_condition, share),
+        )
+
+    def _under(self, conditions: Tensor, trim_condition: Tensor) -> "Encoding":
         changed = (conditions != self.conditions).any(1).nonzero().flatten().tolist()
         if not changed:
             return self
         self._encode([row for row in changed if row not in self._solved])
         z, error = (torch.stack(parts) for parts in zip(*(self._solved[row] for row in changed), strict=True))
         z, a, place = _distinct(z, conditions[changed])
-        ws = self.ws.clone()
-        ws[changed] = self.flow.cnf.from_noise(z, a)[place] - error
-        return replace(self, ws=ws, conditions=conditions)
+        ws = untrimmed = self._untrimmed.clone()
+        untrimmed[changed] = self.flow.cnf.from_noise(z, a)[place] - error
+        if self.trim:
+            ws = untrimmed + self.trim(self._start[0], self._start[1][:1], trim_condition)
+        return replace(
+            self, ws=ws, conditions=conditions, _trim_condition=trim_condition, _untrimmed=untrimmed
+        )
 
     def _encode(self, rows: list[int]) -> None:
         if rows:

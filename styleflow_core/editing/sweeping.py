@@ -51,9 +51,7 @@ class SweepPath:
             return first
         second = self.knots[int(index) + 1]
         assert self.start.encoding and first.encoding and second.encoding
-        encoding = self.start.encoding.under(
-            self.editor.flow.between(first.encoding.conditions, second.encoding.conditions, beyond)
-        )
+        encoding = self.start.encoding.between(first.encoding, second.encoding, beyond)
         readings, name = self.gauge.exact(encoding.ws), first.edits[-1].change.name
         value = self.editor.domain.attribute(name).value(readings[name])
         edit = first.edits[-1].model_copy(

@@ -1,4 +1,4 @@
-"""Our method with one choice changed at a time. None corrects its result, so each shows its flow alone."""
+"""Our method with one choice changed at a time. None corrects its result."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,7 +13,8 @@ from styleflow_core.training.flow import FlowTraining, train_flow
 UNCORRECTED = "uncorrected"
 DEPTHS = (2, 4, 6)
 ABLATIONS = {
-    UNCORRECTED: "Our flow, no correction",
+    "trimmed": "Our flow and trim, no correction",
+    UNCORRECTED: "Our flow alone",
     "all-rows": "Our flow, all rows",
     **{f"joint-{depth}": f"Refitted, {depth} layers" for depth in DEPTHS},
     "single": "Refitted, one flow an attribute",
@@ -31,7 +32,9 @@ def fit_ablations(editor: Editor, data: Dataset, names: Iterable[str], folder: P
         return Through.load(path, editor)
 
     own = dict.fromkeys(attributes, Through(editor))
-    found = {UNCORRECTED: Rival(editor, own), "all-rows": Rival.of(editor, LayerMap(subsets={}), own)}
+    trimmed = dict.fromkeys(attributes, Through(editor, trimmed=True))
+    found = {"trimmed": Rival(editor, trimmed)} if editor.trim else {}
+    found |= {UNCORRECTED: Rival(editor, own), "all-rows": Rival.of(editor, LayerMap(subsets={}), own)}
     for depth in DEPTHS:
         joint = fitted(f"joint-{depth}", list(attributes.values()), FlowTraining(layers=depth))
         found[f"joint-{depth}"] = Rival(editor, dict.fromkeys(attributes, joint))

@@ -38,18 +38,19 @@ class Through:
     """Encodes a code with an editor's flow, and decodes it under the new condition."""
 
     editor: Editor
+    trimmed: bool = False
 
     @classmethod
     def load(cls, path: Path, editor: Editor) -> "Through":
         """With the flow in `path` in place of the editor's."""
-        return cls(
-            replace(editor, flow=AttributeFlow.load(path, editor.domain).to(editor.flow.bounds.device))
-        )
+        flow = AttributeFlow.load(path, editor.domain).to(editor.flow.bounds.device)
+        return cls(replace(editor, flow=flow, trim=None))
 
     def __call__(self, ws: Tensor, request: Request, subset: Subset) -> Tensor:
         name = request.attribute.name
         step = self.editor.flow.codings[name].step(*ws.new_tensor([request.before, request.goal]).split(1))
-        return self.editor.encode(ws, request.start).moved({name: subset.gain * step}, {name: subset.rows}).ws
+        start, trimmed = self.editor.encode(ws, request.start), [name] if self.trimmed else []
+        return start.moved({name: subset.gain * step}, {name: subset.rows}, trimmed).ws
 
 
 @dataclass(frozen=True, eq=False)

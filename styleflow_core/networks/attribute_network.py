@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -74,9 +74,9 @@ class AttributeNetwork(nn.Module):
 
     def _unmirrored(self, attribute: Attribute, code: Tensor) -> Tensor:
         coding = self.codings[attribute.name]
-        readings = coding.decode(code).tolist()
-        mirrored = [attribute.mirrored(reading) for reading in readings]
-        return code if mirrored == readings else coding.encode(code.new_tensor(mirrored))
+        columns: Any = coding.decode(code).unbind(1)  # tensors in place of numbers keep the gradient
+        mirrored: Any = attribute.mirrored(columns)
+        return code if mirrored is columns else coding.encode(torch.stack(mirrored, 1))
 
     def save(self, path: Path) -> None:
         details = {"settings": self.settings.model_dump(), "attributes": list(self.codings)}

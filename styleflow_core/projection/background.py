@@ -61,7 +61,7 @@ class Outlines:
         return spread(small, (1 - self.stirred) ** 4, (12, 4, 1.5)) * (1 - self.solid) ** 3
 
 
-def widened(mask: np.ndarray | None) -> np.ndarray | None:
+def mask_with_margin(mask: np.ndarray | None) -> np.ndarray | None:
     """A framer's mask is a guess. Beside a matte it only has to keep neighbours out."""
     if mask is None:
         return None

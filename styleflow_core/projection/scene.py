@@ -11,7 +11,7 @@ from styleflow_core.domain.protocols import Subject
 from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.background import Outlines, widened
+from styleflow_core.projection.background import Outlines, mask_with_margin
 from styleflow_core.projection.detail import carry_detail
 from styleflow_core.projection.framing import paste_back
 from styleflow_core.projection.photos import Photo
@@ -56,14 +56,13 @@ class Scene:
             return self.photo
         before, outlines = self.likeness / 127.5 - 1, self._outlines(ws) if masked else None
         after, unmoved = carry_detail(self.framed, before, self.preview.full(ws), redrawn, outlines)
-        mask = widened(self.subject.mask) if outlines else self.subject.mask if masked else None
+        mask = mask_with_margin(self.subject.mask) if outlines else self.subject.mask if masked else None
         return paste_back(self.photo, replace(self.subject, mask=mask), self.framed, after, unmoved)
 
     def _outlines(self, ws: Tensor) -> Outlines | None:
-        was = self._unedited[1]
-        return (
-            Outlines(was, self.matte(self.preview.features(ws))) if self.matte and was is not None else None
-        )
+        if self.matte is None or (was := self._unedited[1]) is None:
+            return None
+        return Outlines(was, self.matte(self.preview.features(ws)))
 
     @cached_property
     def _small_frame(self) -> Tensor:

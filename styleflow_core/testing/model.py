@@ -33,7 +33,7 @@ def files_are_shipped(folder: Path) -> None:
 def files_belong_together(specimen: Specimen) -> None:
     parts = specimen.model.parts
     # Each part compares itself with the generator as it loads.
-    _ = parts.preview, parts.matte, parts.encoder, parts.manifest.flow and parts.flow
+    _ = parts.preview, parts.matte, parts.encoder, parts.manifest.flow and parts.editor
     for name in [*parts.layer_map.subsets, *parts.manifest.presets]:
         require(
             specimen.domain.attribute(name).name == name, f"The model's files must not use the alias {name}."

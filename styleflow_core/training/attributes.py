@@ -14,6 +14,7 @@ from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.attribute_network import AttributeNetwork, NetworkSettings
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.coding import Readings
+from styleflow_core.projection.precision import quick_precision
 from styleflow_core.training.augmentation import augment
 from styleflow_core.training.labelled_pictures import LabelledPictures
 from styleflow_core.training.loop import Schedule, batch_at, digest, optimise, seeded
@@ -59,10 +60,15 @@ def train_attribute_network(
     mirrored = {
         a.name: torch.tensor([a.mirrored(r) for r in data.labels[a.name].tolist()]) for a in attributes
     }
+
+    def features_of(pictures: Tensor) -> Tensor:
+        with quick_precision(device):
+            return network.features(pictures).float()
+
     if training.frozen:
         network.backbone.requires_grad_(False)
         chunks = tqdm(torch.arange(len(data)).split(16), "features")
-        features = torch.cat([network.features(data[chunk].pictures().to(device)).cpu() for chunk in chunks])
+        features = torch.cat([features_of(data[chunk].pictures().to(device)).cpu() for chunk in chunks])
 
     def loss_at(step: int) -> Tensor:
         chosen = batch_at(step, len(data), training.batch)
@@ -73,7 +79,7 @@ def train_attribute_network(
         pictures = batch.pictures()
         pictures = torch.where(flip[..., None, None], pictures.flip(3), pictures).to(device)
         labels = {name: torch.where(flip, mirrored[name][chosen], batch.labels[name]) for name in mirrored}
-        return _loss(network, network.features(augment(pictures, training.jitter)), labels, training)
+        return _loss(network, features_of(augment(pictures, training.jitter)), labels, training)
 
     schedule = Schedule(
         max(round(training.epochs * len(data) / training.batch), 1), training.learning_rate, 0.05

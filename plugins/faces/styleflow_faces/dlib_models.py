@@ -3,6 +3,7 @@
 import threading
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import dlib
@@ -10,11 +11,10 @@ import dlib
 LOCK = threading.Lock()
 
 
-def _file(name: str) -> str:
+def file(name: str) -> Path:
     # Through the package's metadata: importing it needs pkg_resources, which setuptools has dropped.
-    return str(
-        distribution("face-recognition-models").locate_file(f"face_recognition_models/models/{name}.dat")
-    )
+    package = distribution("face-recognition-models")
+    return Path(str(package.locate_file(f"face_recognition_models/models/{name}.dat")))
 
 
 @cache
@@ -24,17 +24,12 @@ def fast_detector() -> Any:
 
 @cache
 def careful_detector() -> Any:
-    return dlib.cnn_face_detection_model_v1(_file("mmod_human_face_detector"))
+    return dlib.cnn_face_detection_model_v1(str(file("mmod_human_face_detector")))
 
 
 @cache
 def landmark_finder(points: int) -> Any:
-    return dlib.shape_predictor(_file(f"shape_predictor_{points}_face_landmarks"))
-
-
-@cache
-def embedder() -> Any:
-    return dlib.face_recognition_model_v1(_file("dlib_face_recognition_resnet_model_v1"))
+    return dlib.shape_predictor(str(file(f"shape_predictor_{points}_face_landmarks")))
 
 
 def detect_aligned(pixels: Any, least_score: float) -> tuple[Any, float]:

@@ -44,7 +44,9 @@ class LightNetwork(nn.Module):
 
     def standardised(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """The coefficients, and each place's share in them."""
-        features = self.body(2 * lightness(resize(pictures, (SIDE, SIDE))) - 1)
+        small = resize(pictures, (SIDE, SIDE))
+        grey = small.mean(1, keepdim=True)  # lightness is looked up in a table, so this lends it a gradient
+        features = self.body(2 * lightness(small) - 1 + (grey - grey.detach()))
         shares = 8 * self.local(features)  # one place strays far more than the mean of all does
         return shares.mean((2, 3)) + self.overall(features.mean((2, 3))), shares
 

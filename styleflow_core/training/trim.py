@@ -1,0 +1,228 @@
+"""Fit a trim by gradient descent through the generator: the same change delivered, with less harm to the rest."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from tqdm import tqdm
+
+from styleflow_core.domain.attributes import Angle, Categorical, Continuous, Reading, Vector
+from styleflow_core.domain.protocols import IdentityMetric
+from styleflow_core.editing.editor import Editor
+from styleflow_core.editing.trim import Trim, TrimSettings
+from styleflow_core.errors import StyleFlowError
+from styleflow_core.flow.normalisation import ConditionalWhitening
+from styleflow_core.networks.coding import Readings
+from styleflow_core.networks.preview import Preview
+from styleflow_core.networks.resizing import resize
+from styleflow_core.networks.signatures import signature_of
+from styleflow_core.projection.latent_prior import LatentPrior
+from styleflow_core.projection.perceptual import Perceptual
+from styleflow_core.projection.precision import Sketcher, quick_precision
+from styleflow_core.training import workers
+from styleflow_core.training.loop import Schedule, optimise, seeded
+
+FIRST_SEED = 4_000_000
+COMPONENTS = 160
+BATCH = 4
+CANDIDATES = 40
+LEARNING_RATE = 3e-3
+SATURATED_REACH = 0.9  # the very end of a saturating scale is seldom read
+# Identity and looks count as shares of what the flow alone loses, and drift in tolerances.
+LOOKS_WEIGHT, DRIFT_WEIGHT, MISS_WEIGHT, SIZE_WEIGHT = 0.25, 0.7, 1.5, 0.1
+PRICE_RATE = 0.05
+
+
+class _Start(NamedTuple):
+    ws: Tensor
+    picture: Tensor
+    readings: Mapping[str, Reading]
+    embedding: Tensor
+
+
+class _Case(NamedTuple):
+    start: _Start
+    goal: Reading
+
+
+class _Effects(NamedTuple):
+    """Of a batch of edits."""
+
+    progress: Tensor
+    identity: Tensor
+    looks: Tensor
+    drift: Tensor
+    size: Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class TrimTraining:
+    editor: Editor
+    preview: Preview
+    read: Callable[[Tensor], Readings]
+    """With gradients."""
+    perceptual: Perceptual
+    identity: IdentityMetric | None
+    edits: int
+    """How many to learn from, for each attribute."""
+
+    def run(self, names: Sequence[str], prior: LatentPrior, output: Path) -> Trim:
+        """Attributes that `output` holds already are kept."""
+        flow, generator = self.editor.flow, self.preview.generator
+        signature = signature_of(generator)
+        if output.exists():
+            trim = Trim.load(output, flow, signature)
+        else:
+            kept = min(COMPONENTS, generator.w_dim)
+            settings = TrimSettings(
+                rows=generator.rows, width=generator.w_dim, components=kept, signature=signature
+            )
+            trim = Trim(settings, flow).to(prior.mean.device)
+            trim.centre, trim.axes, trim.deviations = (
+                prior.mean,
+                prior.axes[:, :kept],
+                prior.deviations[:kept],
+            )
+        for name in names:
+            if name not in trim.settings.attributes:
+                self._train(trim, name, output)
+        return trim.requires_grad_(False)
+
+    def _train(self, trim: Trim, name: str, output: Path) -> None:
+        with seeded(0):
+            part = trim.add(name, two_ways=name in self.editor.layer_map.falling)
+        flow = self.editor.flow
+        if isinstance(flow.cnf.first, ConditionalWhitening):
+            part.usual = part.unit * flow.cnf.first.slopes[flow.columns[name]] @ trim.axes / trim.deviations
+        reach = 1 if flow.codings[name].standardised else SATURATED_REACH
+        alone = self._effects(trim, name, [self._case(name, -1 - index) for index in range(4 * BATCH)])
+        if not alone.progress.requires_grad:
+            raise StyleFlowError(f"The labeller gives no gradient for {name}, so it cannot have a trim.")
+        usual = _Effects(*(each.detach().mean().clamp_min(1e-6) for each in alone))
+        del alone
+        # Doing nothing does no harm, so progress earns a price, which rises for as long as edits fall short.
+        price = torch.nn.Module()
+        price.register_buffer("value", torch.ones(()))
+
+        def loss_at(step: int) -> Tensor:
+            cases = workers.share([self._case(name, step * BATCH + index) for index in range(BATCH)])
+            found = self._effects(trim, name, cases)
+            looks = found.looks / usual.looks
+            identity = found.identity / usual.identity if found.identity.requires_grad else looks
+            harm = identity + LOOKS_WEIGHT * looks + DRIFT_WEIGHT * found.drift + SIZE_WEIGHT * found.size
+            short = reach - found.progress
+            price.value = price.value + PRICE_RATE * short.mean().item()
+            return (harm + price.value * short + MISS_WEIGHT * short.square()).mean()
+
+        optimise(
+            torch.nn.ModuleList([part, price]),
+            loss_at,
+            Schedule(max(self.edits // BATCH, 1), LEARNING_RATE),
+            output=output,
+            save=trim.save,
+            job={"attribute": name, "flow": trim.flow_mark},
+        )
+
+    def _effects(self, trim: Trim, name: str, cases: Sequence[_Case]) -> _Effects:
+        flow, coding = self.editor.flow, self.editor.flow.codings[name]
+        codes, sizes = zip(*(self._edited(trim, name, case) for case in cases), strict=True)
+        pictures = self._sketcher.draw(torch.stack(codes), rough=True).clamp(-1, 1)
+        after, embeddings = self._seen(pictures)
+        before = {key: pictures.new_tensor([case.start.readings[key] for case in cases]) for key in after}
+        asked = coding.step(before[name], pictures.new_tensor([case.goal for case in cases]))
+        drifts = torch.zeros(len(cases), device=pictures.device)
+        for key, attribute in flow.attributes.items():
+            moved = after[key] - before[key]
+            moved = flow.codings[key].step(before[key], after[key]) if isinstance(attribute, Angle) else moved
+            held = [key not in self.editor.with_implied({name: c.goal}, c.start.readings) for c in cases]
+            # Smooth near zero, where a reading is mostly noise.
+            drift = F.smooth_l1_loss(moved / attribute.tolerance, torch.zeros_like(moved), reduction="none")
+            drifts = drifts + drifts.new_tensor(held) * drift.sum(1) / max(len(flow.attributes) - 1, 1)
+        originals = torch.stack([case.start.picture for case in cases]).float()
+        maps = zip(
+            self.perceptual.compared(self._reduced(pictures)),
+            self.perceptual.compared(originals),
+            strict=True,
+        )
+        return _Effects(
+            (coding.step(before[name], after[name]) * asked).sum(1) / asked.square().sum(1).clamp_min(1e-6),
+            (embeddings - torch.stack([case.start.embedding for case in cases])).norm(dim=1),
+            torch.cat([(edited - original).flatten(1) for edited, original in maps], 1).norm(dim=1),
+            drifts,
+            torch.stack(sizes),
+        )
+
+    def _edited(self, trim: Trim, name: str, case: _Case) -> tuple[Tensor, Tensor]:
+        """The code after an edit's first attempt, and the size of the trim's share in it."""
+        ws, readings = case.start.ws, case.start.readings
+        subset = self.editor.subset(name, len(ws), None, falling=case.goal[0] < readings[name][0])
+        step = self.editor.flow.codings[name].step(*ws.new_tensor([readings[name], case.goal]).split(1))
+        start = self.editor.encode(ws, readings)
+        end = start.moved({name: subset.gain * step}, {name: subset.rows})
+        white = trim.whitened(ws, start.conditions[:1], end.conditions[subset.rows[0], None])
+        return end.ws + trim.coloured(white), white.square().sum(1).mean()
+
+    def _case(self, name: str, index: int) -> _Case:
+        """A large change, by turns down and up, to the first picture drawn that has room for it."""
+        chance, attribute, cases = random.Random(index), self.editor.flow.attributes[name], []
+        for _ in range(CANDIDATES):
+            start = chance.choice(self._starts)
+            now, sign = start.readings[name], 1 if index % 2 else -1
+            goal, least = self._goal(name, now, sign, chance)
+            cases.append((attribute.distance(now, goal), _Case(start, goal)))
+            if cases[-1][0] >= least:
+                return cases[-1][1]
+        return max(cases, key=lambda each: each[0])[1]
+
+    def _goal(self, name: str, now: Reading, sign: int, chance: random.Random) -> tuple[Reading, float]:
+        """With the least distance at which it is worth learning from."""
+        flow = self.editor.flow
+        match attribute := flow.attributes[name]:
+            case Categorical():
+                return attribute.target(chance.choice(attribute.choices), now), 0.5
+            case Vector():
+                return attribute.target(chance.choice(list(attribute.presets)), now), 3 * attribute.tolerance
+            case Continuous(saturates=True):
+                return [attribute.high if sign > 0 else attribute.low], (attribute.high - attribute.low) / 2
+            case Angle():
+                return attribute.shifted(sign * chance.triangular(15, 180, 15), now), 0
+        deviation = flow.examples[:, flow.columns[name]].std().item()
+        low, high = flow.bounds[:, flow.columns[name]].flatten().tolist()
+        return [min(max(now[0] + sign * chance.uniform(1, 2.5) * deviation, low), high)], deviation
+
+    @cached_property
+    @torch.no_grad()
+    def _starts(self) -> list[_Start]:
+        generator, starts = self.preview.generator, []
+        seeds = list(range(FIRST_SEED, FIRST_SEED + max(self.edits // 2, CANDIDATES)))
+        w = generator.draw(seeds, 1)
+        truncations = torch.linspace(0.6, 0.95, len(w), device=w.device)[:, None]
+        for codes in tqdm(generator.broadcast(generator.w_avg.lerp(w, truncations)).split(8), "pictures"):
+            pictures = self._sketcher.draw(codes, rough=True).clamp(-1, 1)
+            readings, embeddings = self._seen(pictures)
+            for index, (ws, small) in enumerate(zip(codes, self._reduced(pictures).half(), strict=True)):
+                seen = {name: values[index].tolist() for name, values in readings.items()}
+                starts.append(_Start(ws, small, seen, embeddings[index]))
+        return starts
+
+    @cached_property
+    def _sketcher(self) -> Sketcher:
+        return Sketcher(self.preview)
+
+    def _seen(self, pictures: Tensor) -> tuple[Readings, Tensor]:
+        readings = self.read(pictures)
+        with quick_precision(pictures.device):
+            return readings, self.identity(pictures).float() if self.identity else pictures[
+                :, :0, 0, 0
+            ].detach()
+
+    def _reduced(self, pictures: Tensor) -> Tensor:
+        height, width = pictures.shape[2:]
+        factor = max(max(height, width) // 128, 1)
+        return resize(pictures, (height // factor, width // factor))
