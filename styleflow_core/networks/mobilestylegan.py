@@ -109,8 +109,8 @@ class MobileStyleGAN(StagedGenerator):
         strip = max(STRIP_BYTES // (4 * width * image_kernel.shape[1]), 8) if features.is_cpu else height
         picture = features.new_empty(3, height, 2, width, 2)
         for start in range(0, height, strip):
-            pixels = _as_pixels(rows_of(last, start, min(start + strip, height)))
-            cells = F.linear(pixels, image_kernel, self.image_bias).view(-1, width, 3, 2, 2)
+            x = _pointwise(rows_of(last, start, min(start + strip, height)), image_kernel, self.image_bias)
+            cells = x[0].permute(1, 2, 0).unflatten(2, (3, 2, 2))
             for row, column in product((0, 1), repeat=2):  # four long copies beat one with a stride of two
                 picture[:, start : start + strip, row, :, column] = cells[..., row, column].permute(2, 0, 1)
         return picture.view(1, 3, 2 * height, 2 * width)
@@ -152,16 +152,16 @@ class _Separable(nn.Module):
         return self.depthwise * self.style(w)[:, None, None, None]
 
     def mix(self, x: Tensor, top: int) -> Tensor:
-        offset = self.noise[top : top + x.shape[2], : x.shape[3]].reshape(-1, 1) + self.bias
-        return _as_map(F.leaky_relu_(offset.addmm_(_as_pixels(x), self.pointwise.T), SLOPE), like=x)
+        noise = self.noise[top : top + x.shape[2], : x.shape[3]]
+        return F.leaky_relu_(_pointwise(x, self.pointwise, self.bias).add_(noise), SLOPE)
 
 
-def _as_pixels(x: Tensor) -> Tensor:
-    return x.permute(0, 2, 3, 1).reshape(-1, x.shape[1])
+def _pointwise(x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
+    """As a convolution, which oneDNN runs twice as fast as MKL multiplies matrices on AMD processors.
 
-
-def _as_map(pixels: Tensor, like: Tensor) -> Tensor:
-    return pixels.view(1, *like.shape[2:], -1).permute(0, 3, 1, 2)
+    The dilation changes nothing, but without it torch goes back to MKL when it has one thread.
+    """
+    return F.conv2d(x, kernel[..., None, None], bias, dilation=2)
 
 
 def _depthwise(x: Tensor, kernel: Tensor, halo: tuple[int, int]) -> Tensor:
