@@ -7,9 +7,10 @@ from pathlib import Path
 import typer
 from timing import styleflow
 
+# With fewer, the allocator is still filling its pools, which looks like growth.
 COMMANDS = {
-    "photos": (1, "edit --domain faces photos{n} --set smile=1 --quality fast -o edited{n}"),
-    "samples": (2, "sample --domain faces --set glasses=1 -n {n} -o samples{n}"),
+    "photos": (2, "edit --domain faces photos{n} --set smile=1 --quality fast -o edited{n}"),
+    "samples": (8, "sample --domain faces --set glasses=1 -n {n} -o samples{n}"),
     "labelled samples": (30, "dataset --domain faces -n {n} -o data{n}"),
     "training samples": (30, "train flow data{n} --domain faces --batch 32 -o flow{n}.safetensors"),
 }
@@ -17,7 +18,7 @@ COMMANDS = {
 
 def main(photo: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for count in (1, 10):
+        for count in (2, 20):
             Path(folder, f"photos{count}").mkdir()
             for index in range(count):
                 shutil.copy(photo, Path(folder, f"photos{count}", f"{index}{photo.suffix}"))

@@ -30,9 +30,13 @@ class Perceptual(nn.Module):
 
         `coarse` takes the features of a reduced picture, for a fraction of the work.
         """
-        height, width = pictures.shape[2:]
-        factor = max(max(height, width) // COARSE_SIDE, 1) if coarse else 1
         with quick_precision(pictures.device):
-            maps = self(resize(pictures, (height // factor, width // factor)))
+            maps = self(coarsened(pictures) if coarse else pictures)
         pixels = pictures * (PIXEL_WEIGHT / pictures[0].numel()) ** 0.5
         return [pixels, *(x.float() / (len(maps) * x[0, 0].numel()) ** 0.5 for x in maps)]
+
+
+def coarsened(pictures: Tensor) -> Tensor:
+    height, width = pictures.shape[2:]
+    factor = max(max(height, width) // COARSE_SIDE, 1)
+    return resize(pictures, (height // factor, width // factor))

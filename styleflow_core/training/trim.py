@@ -1,7 +1,6 @@
 """Fit a trim by gradient descent through the generator: the same change delivered, with less harm to the rest."""
 
-import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from styleflow_core.domain.attributes import Angle, Categorical, Continuous, Reading, Vector
+from styleflow_core.domain.attributes import Angle
 from styleflow_core.domain.protocols import IdentityMetric
 from styleflow_core.editing.editor import Editor
 from styleflow_core.editing.trim import Trim, TrimSettings
@@ -20,35 +19,21 @@ from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.networks.coding import Readings
 from styleflow_core.networks.preview import Preview
-from styleflow_core.networks.resizing import resize
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection.latent_prior import LatentPrior
-from styleflow_core.projection.perceptual import Perceptual
+from styleflow_core.projection.perceptual import Perceptual, coarsened
 from styleflow_core.projection.precision import Sketcher, quick_precision
-from styleflow_core.training import workers
 from styleflow_core.training.loop import Schedule, optimise, seeded
+from styleflow_core.training.trim_cases import CANDIDATES, Case, Start, choose_case
 
 FIRST_SEED = 4_000_000
 COMPONENTS = 160
 BATCH = 4
-CANDIDATES = 40
 LEARNING_RATE = 3e-3
 SATURATED_REACH = 0.9  # the very end of a saturating scale is seldom read
 # Identity and looks count as shares of what the flow alone loses, and drift in tolerances.
 LOOKS_WEIGHT, DRIFT_WEIGHT, MISS_WEIGHT, SIZE_WEIGHT = 0.25, 0.7, 1.5, 0.1
 PRICE_RATE = 0.05
-
-
-class _Start(NamedTuple):
-    ws: Tensor
-    picture: Tensor
-    readings: Mapping[str, Reading]
-    embedding: Tensor
-
-
-class _Case(NamedTuple):
-    start: _Start
-    goal: Reading
 
 
 class _Effects(NamedTuple):
@@ -84,11 +69,8 @@ class TrimTraining:
                 rows=generator.rows, width=generator.w_dim, components=kept, signature=signature
             )
             trim = Trim(settings, flow).to(prior.mean.device)
-            trim.centre, trim.axes, trim.deviations = (
-                prior.mean,
-                prior.axes[:, :kept],
-                prior.deviations[:kept],
-            )
+            trim.centre, trim.axes = prior.mean, prior.axes[:, :kept]
+            trim.deviations = prior.deviations[:kept]
         for name in names:
             if name not in trim.settings.attributes:
                 self._train(trim, name, output)
@@ -101,27 +83,30 @@ class TrimTraining:
         if isinstance(flow.cnf.first, ConditionalWhitening):
             part.usual = part.unit * flow.cnf.first.slopes[flow.columns[name]] @ trim.axes / trim.deviations
         reach = 1 if flow.codings[name].standardised else SATURATED_REACH
-        alone = self._effects(trim, name, [self._case(name, -1 - index) for index in range(4 * BATCH)])
-        if not alone.progress.requires_grad:
-            raise StyleFlowError(f"The labeller gives no gradient for {name}, so it cannot have a trim.")
-        usual = _Effects(*(each.detach().mean().clamp_min(1e-6) for each in alone))
-        del alone
+
+        def effects(indices: range) -> _Effects:
+            return self._effects(trim, name, [choose_case(flow, name, self._starts, i) for i in indices])
+
+        with torch.no_grad():
+            usual = _Effects(*(each.mean().clamp_min(1e-6) for each in effects(range(-4 * BATCH, 0))))
         # Doing nothing does no harm, so progress earns a price, which rises for as long as edits fall short.
-        price = torch.nn.Module()
-        price.register_buffer("value", torch.ones(()))
+        price = torch.ones((), device=trim.centre.device)
+        trained = torch.nn.ModuleList([part])
+        trained.register_buffer("price", price)
 
         def loss_at(step: int) -> Tensor:
-            cases = workers.share([self._case(name, step * BATCH + index) for index in range(BATCH)])
-            found = self._effects(trim, name, cases)
+            found = effects(range(step * BATCH, (step + 1) * BATCH))
+            if not found.progress.requires_grad:
+                raise StyleFlowError(f"The labeller gives no gradient for {name}, so it cannot have a trim.")
             looks = found.looks / usual.looks
             identity = found.identity / usual.identity if found.identity.requires_grad else looks
             harm = identity + LOOKS_WEIGHT * looks + DRIFT_WEIGHT * found.drift + SIZE_WEIGHT * found.size
             short = reach - found.progress
-            price.value = price.value + PRICE_RATE * short.mean().item()
-            return (harm + price.value * short + MISS_WEIGHT * short.square()).mean()
+            price.add_(PRICE_RATE * short.mean().item())
+            return (harm + price * short + MISS_WEIGHT * short.square()).mean()
 
         optimise(
-            torch.nn.ModuleList([part, price]),
+            trained,
             loss_at,
             Schedule(max(self.edits // BATCH, 1), LEARNING_RATE),
             output=output,
@@ -129,7 +114,7 @@ class TrimTraining:
             job={"attribute": name, "flow": trim.flow_mark},
         )
 
-    def _effects(self, trim: Trim, name: str, cases: Sequence[_Case]) -> _Effects:
+    def _effects(self, trim: Trim, name: str, cases: Sequence[Case]) -> _Effects:
         flow, coding = self.editor.flow, self.editor.flow.codings[name]
         codes, sizes = zip(*(self._edited(trim, name, case) for case in cases), strict=True)
         pictures = self._sketcher.draw(torch.stack(codes), rough=True).clamp(-1, 1)
@@ -146,7 +131,7 @@ class TrimTraining:
             drifts = drifts + drifts.new_tensor(held) * drift.sum(1) / max(len(flow.attributes) - 1, 1)
         originals = torch.stack([case.start.picture for case in cases]).float()
         maps = zip(
-            self.perceptual.compared(self._reduced(pictures)),
+            self.perceptual.compared(coarsened(pictures)),
             self.perceptual.compared(originals),
             strict=True,
         )
@@ -158,7 +143,7 @@ class TrimTraining:
             torch.stack(sizes),
         )
 
-    def _edited(self, trim: Trim, name: str, case: _Case) -> tuple[Tensor, Tensor]:
+    def _edited(self, trim: Trim, name: str, case: Case) -> tuple[Tensor, Tensor]:
         """The code after an edit's first attempt, and the size of the trim's share in it."""
         ws, readings = case.start.ws, case.start.readings
         subset = self.editor.subset(name, len(ws), None, falling=case.goal[0] < readings[name][0])
@@ -168,37 +153,9 @@ class TrimTraining:
         white = trim.whitened(ws, start.conditions[:1], end.conditions[subset.rows[0], None])
         return end.ws + trim.coloured(white), white.square().sum(1).mean()
 
-    def _case(self, name: str, index: int) -> _Case:
-        """A large change, by turns down and up, to the first picture drawn that has room for it."""
-        chance, attribute, cases = random.Random(index), self.editor.flow.attributes[name], []
-        for _ in range(CANDIDATES):
-            start = chance.choice(self._starts)
-            now, sign = start.readings[name], 1 if index % 2 else -1
-            goal, least = self._goal(name, now, sign, chance)
-            cases.append((attribute.distance(now, goal), _Case(start, goal)))
-            if cases[-1][0] >= least:
-                return cases[-1][1]
-        return max(cases, key=lambda each: each[0])[1]
-
-    def _goal(self, name: str, now: Reading, sign: int, chance: random.Random) -> tuple[Reading, float]:
-        """With the least distance at which it is worth learning from."""
-        flow = self.editor.flow
-        match attribute := flow.attributes[name]:
-            case Categorical():
-                return attribute.target(chance.choice(attribute.choices), now), 0.5
-            case Vector():
-                return attribute.target(chance.choice(list(attribute.presets)), now), 3 * attribute.tolerance
-            case Continuous(saturates=True):
-                return [attribute.high if sign > 0 else attribute.low], (attribute.high - attribute.low) / 2
-            case Angle():
-                return attribute.shifted(sign * chance.triangular(15, 180, 15), now), 0
-        deviation = flow.examples[:, flow.columns[name]].std().item()
-        low, high = flow.bounds[:, flow.columns[name]].flatten().tolist()
-        return [min(max(now[0] + sign * chance.uniform(1, 2.5) * deviation, low), high)], deviation
-
     @cached_property
     @torch.no_grad()
-    def _starts(self) -> list[_Start]:
+    def _starts(self) -> list[Start]:
         generator, starts = self.preview.generator, []
         seeds = list(range(FIRST_SEED, FIRST_SEED + max(self.edits // 2, CANDIDATES)))
         w = generator.draw(seeds, 1)
@@ -206,9 +163,9 @@ class TrimTraining:
         for codes in tqdm(generator.broadcast(generator.w_avg.lerp(w, truncations)).split(8), "pictures"):
             pictures = self._sketcher.draw(codes, rough=True).clamp(-1, 1)
             readings, embeddings = self._seen(pictures)
-            for index, (ws, small) in enumerate(zip(codes, self._reduced(pictures).half(), strict=True)):
+            for index, (ws, small) in enumerate(zip(codes, coarsened(pictures).half(), strict=True)):
                 seen = {name: values[index].tolist() for name, values in readings.items()}
-                starts.append(_Start(ws, small, seen, embeddings[index]))
+                starts.append(Start(ws, small, seen, embeddings[index]))
         return starts
 
     @cached_property
@@ -221,8 +178,3 @@ class TrimTraining:
             return readings, self.identity(pictures).float() if self.identity else pictures[
                 :, :0, 0, 0
             ].detach()
-
-    def _reduced(self, pictures: Tensor) -> Tensor:
-        height, width = pictures.shape[2:]
-        factor = max(max(height, width) // 128, 1)
-        return resize(pictures, (height // factor, width // factor))
