@@ -3,7 +3,7 @@ import pytest
 import torch
 from toy_domain import ROW_OF
 
-from styleflow_core import StyleFlowError
+from styleflow_core import StyleFlowError, load
 from styleflow_core.domain.declaration import Implication
 from styleflow_core.editing.changes import Change
 from styleflow_core.editing.editor import EditOptions, Editor
@@ -154,3 +154,25 @@ def test_changing_one_attribute_twice_is_changing_it_once(toy):
     assert np.array_equal(twice.latent, start.edit(level=0.5).latent)
     assert [edit.before for edit in twice.edits] == pytest.approx([start.attributes["level"], 2], abs=0.1)
     assert np.array_equal(start.shift(level=1).edit(level=start.attributes["level"]).latent, start.latent)
+
+
+def test_a_small_change_lands_nearer_than_its_tolerance(toy):
+    subsets = toy.parts.layer_map.subsets
+    subsets["level"] = subsets["level"].model_copy(update={"gain": 0.7})  # 0.075 short at the first attempt
+    (edit,) = toy.from_seed(1).shift(level=0.25).edits
+    assert edit.reached == pytest.approx(edit.asked, abs=0.05)
+
+
+def test_an_end_tolerance_takes_an_edit_nearer_the_end(toy, toy_folder):
+    strict = [
+        a.model_copy(update={"end_tolerance": 0.004}) if a.name == "lit" else a for a in toy.domain.attributes
+    ]
+    models = toy, load(toy.domain.model_copy(update={"attributes": tuple(strict)}), toy_folder, device="cpu")
+    for model in models:  # so that the first attempt does not overshoot
+        subsets = model.parts.layer_map.falling
+        subsets["lit"] = subsets["lit"].model_copy(update={"gain": 0.6})
+    bright = [seed for seed in SEEDS if toy.from_seed(seed).attributes["lit"] > 0.5]
+    usual, nearer = (
+        max(model.from_seed(seed).edit(lit=0).attributes["lit"] for seed in bright) for model in models
+    )
+    assert nearer <= 0.004 < usual

@@ -6,6 +6,7 @@ import pytest
 from toy_domain import DOMAIN, ROW_OF, read_bands
 
 import styleflow_core as styleflow
+from styleflow_core.api.benches import judge_of
 from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.registry import installed
 from styleflow_core.evaluation import rival_files
@@ -85,6 +86,21 @@ def test_it_resumes_and_refuses_other_settings(evaluated, tmp_path, monkeypatch)
     assert measured == [10007]
     with pytest.raises(styleflow.StyleFlowError, match="other settings"):
         styleflow.evaluate(model, tmp_path / "out", **SMALL | {"judge": None})
+
+
+def test_judges_are_joined_and_what_none_reads_is_named(toy_folder):
+    functions = {
+        "exact": lambda: read_bands,
+        "first": lambda: lambda x: {"level": 2 * read_bands(x)["level"]},
+        "second": lambda: lambda x: {name: read_bands(x)[name] for name in ("level", "lit", "hue")},
+    }
+    model = styleflow.load(
+        DOMAIN.model_copy(update={"attribute_functions": functions}), toy_folder, device="cpu"
+    )
+    judge, name = judge_of(model, ["first", "second"])
+    assert name == "first, then second, then the steering network for heading, glow"
+    picture = model.parts.preview(model.from_seed(1)._ws[None])
+    assert judge(picture)["level"] == 2 * model.reader(picture)["level"]
 
 
 def test_a_rival_edits_from_python_and_the_shell(evaluated, run, monkeypatch):
