@@ -61,6 +61,10 @@ class TrimTraining:
         """Attributes that `output` holds already are kept."""
         flow, generator = self.editor.flow, self.preview.generator
         signature = signature_of(generator)
+        if not len(flow.examples):
+            raise StyleFlowError(
+                "This flow does not say what values occur. Use one from `styleflow train flow`."
+            )
         if output.exists():
             trim = Trim.load(output, flow, signature)
         else:
