@@ -88,29 +88,16 @@ class MobileStyleGAN(StagedGenerator):
         return x
 
     def _finish(self, features: Tensor, w: Tensor) -> Tensor:
-        blocks = self.blocks[self.cut :]
+        blocks = list(self.blocks)[self.cut :]
         styles = [block.styled(w[2 * i + 1], w[2 * i + 2]) for i, block in enumerate(blocks, self.cut)]
         image_kernel = self.image_kernel * self.image_style(w[-1])
-
-        def rows_of(level: int, start: int, stop: int) -> Tensor:
-            """Rows start…stop of a block's output."""
-            height = features.shape[2] << level
-            top, bottom = max(start - 1, 0), min(stop + 1, height)
-            if level == 0:
-                x = features[:, :, top:bottom]
-            else:
-                above, below = max(top - 1, 0) // 2, min(bottom + 2, height) // 2
-                x = rows_of(level - 1, above, below)
-                x = blocks[level].enlarge(x, styles[level], halo=(top - 2 * above, 2 * below - bottom))
-            return blocks[level].refine(x, styles[level], top, halo=(start - top, bottom - stop))
-
         last = len(blocks) - 1
         height, width = features.shape[2] << last, features.shape[3] << last
         strip = max(STRIP_BYTES // (4 * width * image_kernel.shape[1]), 8) if features.is_cpu else height
         picture = features.new_empty(3, height, 2, width, 2)
         for start in range(0, height, strip):
-            x = _pointwise(rows_of(last, start, min(start + strip, height)), image_kernel, self.image_bias)
-            cells = x[0].permute(1, 2, 0).unflatten(2, (3, 2, 2))
+            x = _rows_of(features, blocks, styles, start, min(start + strip, height))
+            cells = _pointwise(x, image_kernel, self.image_bias)[0].permute(1, 2, 0).unflatten(2, (3, 2, 2))
             for row, column in product((0, 1), repeat=2):  # four long copies beat one with a stride of two
                 picture[:, start : start + strip, row, :, column] = cells[..., row, column].permute(2, 0, 1)
         return picture.view(1, 3, 2 * height, 2 * width)
@@ -154,6 +141,21 @@ class _Separable(nn.Module):
     def mix(self, x: Tensor, top: int) -> Tensor:
         noise = self.noise[top : top + x.shape[2], : x.shape[3]]
         return F.leaky_relu_(_pointwise(x, self.pointwise, self.bias).add_(noise), SLOPE)
+
+
+def _rows_of(
+    features: Tensor, blocks: Sequence[_Block], styles: Sequence[_Styled], start: int, stop: int
+) -> Tensor:
+    """Rows start…stop of the last block's output."""
+    height = features.shape[2] << (len(blocks) - 1)
+    top, bottom = max(start - 1, 0), min(stop + 1, height)
+    if len(blocks) == 1:
+        x = features[:, :, top:bottom]
+    else:
+        above, below = max(top - 1, 0) // 2, min(bottom + 2, height) // 2
+        x = _rows_of(features, blocks[:-1], styles[:-1], above, below)
+        x = blocks[-1].enlarge(x, styles[-1], halo=(top - 2 * above, 2 * below - bottom))
+    return blocks[-1].refine(x, styles[-1], top, halo=(start - top, bottom - stop))
 
 
 def _pointwise(x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:

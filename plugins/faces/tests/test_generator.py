@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -51,3 +54,17 @@ def test_it_is_differentiable_in_every_row_that_it_uses(parts):
 
 def test_the_preview_agrees_with_the_picture_for_mixed_codes(parts):
     assert preview_psnr(parts.preview, count=6) > 25
+
+
+def test_a_render_leaves_nothing_for_the_garbage_collector(parts):
+    """Commands collect seldom, so features held in a cycle would pile up over a long job."""
+    ws = parts.generator.broadcast(parts.generator.draw([1], 0.7))
+    features = parts.generator.features(ws)
+    storage = weakref.ref(features.untyped_storage())
+    gc.disable()
+    try:
+        parts.generator.finish(features, ws)
+        del features
+        assert storage() is None
+    finally:
+        gc.enable()
