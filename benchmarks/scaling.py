@@ -7,7 +7,6 @@ from pathlib import Path
 import typer
 from timing import styleflow
 
-# With fewer, the allocator is still filling its pools, which looks like growth.
 COMMANDS = {
     "photos": (2, "edit --domain faces photos{n} --set smile=1 --quality fast -o edited{n}"),
     "samples": (8, "sample --domain faces --set glasses=1 -n {n} -o samples{n}"),

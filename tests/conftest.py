@@ -1,14 +1,12 @@
 import pytest
-from toy_domain import DOMAIN
+from toy_domain import DOMAIN, untrained_backbone
 
 import styleflow_core as styleflow
 from styleflow_core.api.fitting import fit
 from styleflow_core.cli.main import main
 from styleflow_core.domain.registry import installed
-from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.projection import perceptual
 from styleflow_core.training.flow import FlowTraining
-from styleflow_core.training.loop import seeded
 
 
 @pytest.fixture(scope="session")
@@ -23,12 +21,7 @@ def toy_folder(tmp_path_factory):
 @pytest.fixture
 def toy(toy_folder, monkeypatch):
     """That model, installed as the domain `toy`. Its perceptual network is random, so nothing is downloaded."""
-
-    def untrained(name, size, pretrained, stages):
-        with seeded(0):
-            return build_backbone(name, size, stages=1)
-
-    monkeypatch.setattr(perceptual, "build_backbone", untrained)
+    monkeypatch.setattr(perceptual, "build_backbone", untrained_backbone)
     monkeypatch.setitem(
         installed().domains, "toy", DOMAIN.model_copy(update={"models": {"bands": toy_folder}})
     )

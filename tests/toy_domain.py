@@ -6,8 +6,10 @@ The first five bands show one attribute each, one of every kind. The last shows 
 import torch
 from torch.nn import functional as F
 
+from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.generator import Generator
 from styleflow_core.plugin import Angle, Binary, Categorical, Continuous, Domain, Vector
+from styleflow_core.training.loop import seeded
 
 ROW_OF = {"level": 0, "lit": 1, "hue": 2, "heading": 3, "glow": 4}
 ATTRIBUTES = (
@@ -54,3 +56,9 @@ DOMAIN = Domain(
     attribute_functions={"exact": lambda: read_bands},
     generators={"bands": Bands, "other": lambda: Bands(seed=1)},
 )
+
+
+def untrained_backbone(name, size, **_):
+    """Stands in for the perceptual network, so that nothing is downloaded."""
+    with seeded(0):
+        return build_backbone(name, size, stages=1)

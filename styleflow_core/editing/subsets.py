@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
+from styleflow_core.domain.attributes import Reading
+from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.trim import Trim
 from styleflow_core.flow.attribute_flow import AttributeFlow
 
@@ -46,6 +48,13 @@ class Encoding:
                 trim_condition[:, columns] = advance(trim_condition[:, columns], step)
         return self._under(conditions, trim_condition)
 
+    def stepped(
+        self, name: str, before: Reading, goal: Reading, subset: Subset, *, trimmed: bool = False
+    ) -> "Encoding":
+        """One unchecked step towards the goal, at the subset's gain."""
+        step = self.flow.codings[name].step(*self.ws.new_tensor([before, goal]).split(1))
+        return self.moved({name: subset.gain * step}, {name: subset.rows}, [name] if trimmed else [])
+
     def between(self, first: "Encoding", second: "Encoding", share: float) -> "Encoding":
         """That share of the way between two that were moved from this one."""
         return self._under(
@@ -62,8 +71,9 @@ class Encoding:
         z, a, place = _distinct(z, conditions[changed])
         ws = untrimmed = self._untrimmed.clone()
         untrimmed[changed] = self.flow.cnf.from_noise(z, a)[place] - error
-        if self.trim:
-            ws = untrimmed + self.trim(self._start[0], self._start[1][:1], trim_condition)
+        start, start_condition = self._start[0], self._start[1][:1]
+        if self.trim and self.trim.acts(start_condition, trim_condition):
+            ws = untrimmed + self.trim(start, start_condition, trim_condition)
         return replace(
             self, ws=ws, conditions=conditions, _trim_condition=trim_condition, _untrimmed=untrimmed
         )

@@ -20,7 +20,6 @@ from styleflow_core.storage.tensors import load_tensors, save_tensors
 KIND = "trim"
 GATES = 32
 GATED_SHARE = 0.3  # what depends on the picture has many more weights, so it must learn more slowly
-
 ROW_GAIN = 3.0  # and these few can learn faster
 
 
@@ -87,6 +86,11 @@ class Trim(nn.Module):
         attributes = self.settings.attributes | {name: two_ways}
         self.settings = self.settings.model_copy(update={"attributes": attributes})
         return part
+
+    def acts(self, before: Tensor, after: Tensor) -> bool:
+        """Whether any attribute that it trims differs between two conditions."""
+        differs = (before != after)[0].tolist()
+        return any(any(differs[self.columns[name]]) for name in self.settings.attributes)
 
     def forward(self, ws: Tensor, before: Tensor, after: Tensor) -> Tensor:
         """What to add to the flow's edit of `ws` (rows, width), from one condition (1, conditions) to another."""

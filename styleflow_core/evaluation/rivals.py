@@ -47,10 +47,10 @@ class Through:
         return cls(replace(editor, flow=flow, trim=None))
 
     def __call__(self, ws: Tensor, request: Request, subset: Subset) -> Tensor:
-        name = request.attribute.name
-        step = self.editor.flow.codings[name].step(*ws.new_tensor([request.before, request.goal]).split(1))
-        start, trimmed = self.editor.encode(ws, request.start), [name] if self.trimmed else []
-        return start.moved({name: subset.gain * step}, {name: subset.rows}, trimmed).ws
+        start = self.editor.encode(ws, request.start)
+        return start.stepped(
+            request.attribute.name, request.before, request.goal, subset, trimmed=self.trimmed
+        ).ws
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.generator import Generator, StagedGenerator
-from styleflow_core.networks.resizing import resize
+from styleflow_core.networks.resizing import reduced_size, resize
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 
@@ -68,9 +68,7 @@ class Preview:
 
     def __init__(self, generator: Generator, head: PreviewHead | None = None) -> None:
         self.generator, self.head = generator, head
-        height, width = generator.size
-        factor = max(max(height, width) // SIDE, 1)
-        self.size = (height // factor, width // factor)
+        self.size = reduced_size(generator.size, SIDE)
         # What an edit last measured is what gets shown next. Tensors hash by identity, and codes never change.
         self.features = lru_cache(maxsize=1)(lambda ws: cast(StagedGenerator, generator).features(ws[None]))
         self.full = lru_cache(maxsize=1)(self._full)

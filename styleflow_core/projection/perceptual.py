@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from styleflow_core.domain.sources import HubFile
 from styleflow_core.networks.backbones import build_backbone
-from styleflow_core.networks.resizing import resize
+from styleflow_core.networks.resizing import reduced_size, resize
 from styleflow_core.projection.precision import quick_precision
 
 BACKBONE = "resnet18.tv_in1k"
@@ -37,6 +37,4 @@ class Perceptual(nn.Module):
 
 
 def coarsened(pictures: Tensor) -> Tensor:
-    height, width = pictures.shape[2:]
-    factor = max(max(height, width) // COARSE_SIDE, 1)
-    return resize(pictures, (height // factor, width // factor))
+    return resize(pictures, reduced_size(pictures.shape[2:], COARSE_SIDE))

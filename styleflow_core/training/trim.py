@@ -126,10 +126,11 @@ class TrimTraining:
         before = {key: pictures.new_tensor([case.start.readings[key] for case in cases]) for key in after}
         asked = coding.step(before[name], pictures.new_tensor([case.goal for case in cases]))
         drifts = torch.zeros(len(cases), device=pictures.device)
+        goals = [self.editor.with_implied({name: case.goal}, case.start.readings) for case in cases]
         for key, attribute in flow.attributes.items():
-            moved = after[key] - before[key]
-            moved = flow.codings[key].step(before[key], after[key]) if isinstance(attribute, Angle) else moved
-            held = [key not in self.editor.with_implied({name: c.goal}, c.start.readings) for c in cases]
+            was, now = before[key], after[key]
+            moved = flow.codings[key].step(was, now) if isinstance(attribute, Angle) else now - was
+            held = [key not in each for each in goals]
             # Smooth near zero, where a reading is mostly noise.
             drift = F.smooth_l1_loss(moved / attribute.tolerance, torch.zeros_like(moved), reduction="none")
             drifts = drifts + drifts.new_tensor(held) * drift.sum(1) / max(len(flow.attributes) - 1, 1)
@@ -151,9 +152,8 @@ class TrimTraining:
         """The code after an edit's first attempt, and the size of the trim's share in it."""
         ws, readings = case.start.ws, case.start.readings
         subset = self.editor.subset(name, len(ws), None, falling=case.goal[0] < readings[name][0])
-        step = self.editor.flow.codings[name].step(*ws.new_tensor([readings[name], case.goal]).split(1))
         start = self.editor.encode(ws, readings)
-        end = start.moved({name: subset.gain * step}, {name: subset.rows})
+        end = start.stepped(name, readings[name], case.goal, subset)
         white = trim.whitened(ws, start.conditions[:1], end.conditions[subset.rows[0], None])
         return end.ws + trim.coloured(white), white.square().sum(1).mean()
 
@@ -178,7 +178,7 @@ class TrimTraining:
 
     def _seen(self, pictures: Tensor) -> tuple[Readings, Tensor]:
         readings = self.read(pictures)
+        if self.identity is None:
+            return readings, pictures.new_empty(len(pictures), 0)
         with quick_precision(pictures.device):
-            return readings, self.identity(pictures).float() if self.identity else pictures[
-                :, :0, 0, 0
-            ].detach()
+            return readings, self.identity(pictures).float()

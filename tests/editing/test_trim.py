@@ -3,12 +3,11 @@ import shutil
 
 import numpy as np
 import pytest
-from toy_domain import DOMAIN, read_bands
+from toy_domain import DOMAIN, read_bands, untrained_backbone
 
 import styleflow_core as styleflow
 from styleflow_core.api.fitting import fit_flow, fit_trim
 from styleflow_core.editing.trim import Trim
-from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.projection import perceptual
 from styleflow_core.training.flow import FlowTraining
 from styleflow_core.training.loop import seeded
@@ -28,9 +27,7 @@ def folder(toy_folder, tmp_path_factory):
     """The toy model, with a trim for its level."""
     folder = shutil.copytree(toy_folder, tmp_path_factory.mktemp("trimmed") / "model")
     with pytest.MonkeyPatch.context() as patch, seeded(0):
-        patch.setattr(
-            perceptual, "build_backbone", lambda name, size, **_: build_backbone(name, size, stages=1)
-        )
+        patch.setattr(perceptual, "build_backbone", untrained_backbone)
         fit_trim(
             styleflow.load(ENTANGLED, folder, device="cpu"), folder / "trim.safetensors", ["height"], 400
         )

@@ -3,7 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from toy_domain import DOMAIN, ROW_OF, read_bands
+from toy_domain import DOMAIN, ROW_OF, read_bands, untrained_backbone
 
 import styleflow_core as styleflow
 from styleflow_core.api.benches import judge_of
@@ -13,7 +13,6 @@ from styleflow_core.evaluation import rival_files
 from styleflow_core.evaluation.methods import RIVALS
 from styleflow_core.evaluation.report import Report
 from styleflow_core.evaluation.trial import Trial
-from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.projection import perceptual
 from styleflow_core.training.loop import seeded
 
@@ -29,9 +28,7 @@ def evaluated(toy_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("evaluated")
     shutil.copytree(toy_folder, folder / "model")
     with pytest.MonkeyPatch.context() as patch, seeded(0):
-        patch.setattr(
-            perceptual, "build_backbone", lambda name, size, **_: build_backbone(name, size, stages=1)
-        )
+        patch.setattr(perceptual, "build_backbone", untrained_backbone)
         quick = rival_files.PUBLISHED_TRAINING.model_copy(
             update={"batch": 100, "learning_rate": 1e-2, "layers": 2, "solver_steps": 2}
         )
