@@ -23,8 +23,8 @@ from PIL import Image
 from torch import Tensor
 
 import styleflow_core as styleflow
+from styleflow_core.photos.framing import cut_out, whole_frame
 from styleflow_core.plugin import AttributeNetwork, Subject, open_photo
-from styleflow_core.projection.framing import cut_out, whole_frame
 from styleflow_core.training.labelled_pictures import HELD_OUT_EVERY
 
 Case = tuple[str, styleflow.Picture, Subject]

@@ -18,8 +18,8 @@ from torch import Tensor
 
 import styleflow_core as styleflow
 from styleflow_core.networks.resizing import resize
+from styleflow_core.photos.framing import cut_out, whole_frame
 from styleflow_core.plugin import open_photo
-from styleflow_core.projection.framing import cut_out, whole_frame
 from styleflow_core.projection.perceptual import PIXEL_WEIGHT
 
 PLAIN_STEPS, PLAIN_RATE = 120, 0.02

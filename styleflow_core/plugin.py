@@ -23,10 +23,11 @@ if TYPE_CHECKING:
     from styleflow_core.networks.backbones import build_backbone
     from styleflow_core.networks.generator import Generator, StagedGenerator
     from styleflow_core.networks.pictures import to_image, to_tensor
+    from styleflow_core.networks.precision import quick_precision
     from styleflow_core.networks.resizing import resize
     from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
-    from styleflow_core.projection.photos import PICTURE_SUFFIXES, open_photo
-    from styleflow_core.projection.precision import quick_precision
+    from styleflow_core.photos.formats import PICTURE_SUFFIXES
+    from styleflow_core.photos.opening import open_photo
     from styleflow_core.storage.tensors import load_tensors, save_tensors
     from styleflow_core.training.attributes import score
     from styleflow_core.training.labelled_pictures import read_labelled_pictures
@@ -81,14 +82,14 @@ __all__ = [
 _HOMES = {
     "AttributeNetwork": "networks.attribute_network",
     "Generator": "networks.generator",
-    "PICTURE_SUFFIXES": "projection.photos",
+    "PICTURE_SUFFIXES": "photos.formats",
     "StagedGenerator": "networks.generator",
     "StyleGAN2": "networks.stylegan2",
     "StyleGAN2Settings": "networks.stylegan2",
     "build_backbone": "networks.backbones",
     "load_generator": "checkpoints.generators",
-    "open_photo": "projection.photos",
-    "quick_precision": "projection.precision",
+    "open_photo": "photos.opening",
+    "quick_precision": "networks.precision",
     "read_checkpoint": "checkpoints.reader",
     "resize": "networks.resizing",
     "save_generator": "checkpoints.generators",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.projection.formats import PICTURE_SUFFIXES
+from styleflow_core.photos.formats import PICTURE_SUFFIXES
 
 
 def is_picture_name(path: Path) -> bool:

@@ -11,7 +11,7 @@ from styleflow_core.api.model import Model
 from styleflow_core.api.reader import AttributeReader
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.evaluation.bench import Bench
-from styleflow_core.projection.precision import Sketcher, quick_precision
+from styleflow_core.networks.precision import Sketcher, quick_precision
 
 PICTURES = ("preview", "full", "bfloat16")
 

@@ -18,8 +18,8 @@ from styleflow_core.domain.manifest import MANIFEST, Manifest
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.generator import StagedGenerator
+from styleflow_core.networks.precision import quick_precision
 from styleflow_core.networks.preview import Preview
-from styleflow_core.projection.precision import quick_precision
 from styleflow_core.training import workers
 from styleflow_core.training.dataset import (
     DESCRIPTION,

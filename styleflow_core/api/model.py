@@ -15,6 +15,7 @@ from styleflow_core.api.parts import Parts
 from styleflow_core.api.picture import Picture
 from styleflow_core.api.reader import AttributeReader
 from styleflow_core.api.saved_latent import SavedLatent
+from styleflow_core.compositing.scene import Scene
 from styleflow_core.domain.attributes import Reading, Value
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.protocols import Framer, Subject
@@ -25,11 +26,11 @@ from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.networks.encoder import Encoder, describe
 from styleflow_core.networks.generator import check_draw
 from styleflow_core.networks.resizing import resize
+from styleflow_core.photos.framing import centre_crop, cut_out, whole_frame, widened
+from styleflow_core.photos.opening import open_photo
+from styleflow_core.photos.photo import Photo
 from styleflow_core.projection.attention import compared_size, place_weights
-from styleflow_core.projection.framing import centre_crop, cut_out, whole_frame, widened
 from styleflow_core.projection.optimisation import STEPS
-from styleflow_core.projection.photos import Photo, open_photo
-from styleflow_core.projection.scene import Scene
 
 PhotoSource = str | PathLike[str] | bytes | Image.Image | Photo
 TRUNCATION = 0.7

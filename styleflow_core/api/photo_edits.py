@@ -15,8 +15,10 @@ from styleflow_core.api.picture import Picture
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.editing.changes import Change
 from styleflow_core.evaluation.methods import DEFAULT
-from styleflow_core.projection.formats import enable_heif
-from styleflow_core.projection.photos import open_photo, read_record, save_picture
+from styleflow_core.photos.formats import enable_heif
+from styleflow_core.photos.metadata import read_record
+from styleflow_core.photos.opening import open_photo
+from styleflow_core.photos.saving import save_picture
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from styleflow_core.api.methods import method_of
 from styleflow_core.api.parts import Parts
 from styleflow_core.api.reader import AttributeReader
 from styleflow_core.api.saved_latent import LatentRecord, write_latent
+from styleflow_core.compositing.scene import Scene
 from styleflow_core.domain.attributes import Continuous, Reading, Value
 from styleflow_core.domain.manifest import Box
 from styleflow_core.editing.changes import Change, Edit, gather_changes
@@ -25,8 +26,8 @@ from styleflow_core.editing.sweeping import SweepPath
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.evaluation.methods import DEFAULT
 from styleflow_core.networks.pictures import to_image
-from styleflow_core.projection.photos import open_photo, save_picture
-from styleflow_core.projection.scene import Scene
+from styleflow_core.photos.opening import open_photo
+from styleflow_core.photos.saving import save_picture
 from styleflow_core.storage.inputs import refuse_to_overwrite
 
 Mask = Image.Image | str | PathLike[str]

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from styleflow_core.checkpoints.archives import Archive
+from styleflow_core.compositing.scene import Scene
 from styleflow_core.domain.documents import Document
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.domain.signature import Signature
 from styleflow_core.editing.changes import Edit
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.projection.photos import Photo
-from styleflow_core.projection.scene import Scene
+from styleflow_core.photos.photo import Photo
 from styleflow_core.storage.atomic import atomic_path
 
 RECORD = "styleflow"

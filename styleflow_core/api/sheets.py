@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from styleflow_core.projection.photos import save_picture
+from styleflow_core.photos.saving import save_picture
 from styleflow_core.storage.atomic import atomic_path
 
 ANIMATIONS = (".gif", ".mp4")

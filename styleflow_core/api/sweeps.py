@@ -11,7 +11,7 @@ from styleflow_core.api.sheets import ANIMATIONS, labelled, save_animation, shee
 from styleflow_core.domain.attributes import Value
 from styleflow_core.editing.changes import short
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.projection.photos import save_picture
+from styleflow_core.photos.saving import save_picture
 
 MOST_PICTURES = 1024
 

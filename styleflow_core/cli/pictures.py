@@ -67,7 +67,7 @@ def render(
         count, images = render_checkpoint(generator, latent or seed or 0, truncation, device)
     else:
         raise StyleFlowError("Give --domain, or --generator with a checkpoint.")
-    from styleflow_core.projection.photos import save_picture
+    from styleflow_core.photos.saving import save_picture
 
     for image, path in zip(
         images, _numbered(output, latent.stem if latent else f"seed{seed}", count), strict=True

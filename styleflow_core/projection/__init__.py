@@ -1,1 +1,1 @@
-"""From a photo to a latent code, and back into the photo."""
+"""A framed picture to its latent."""

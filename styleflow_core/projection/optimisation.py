@@ -13,12 +13,12 @@ from itertools import count
 import torch
 from torch import Tensor
 
+from styleflow_core.networks.precision import Sketcher
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
 from styleflow_core.projection.descent import Adam, GaussNewton, descend
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual
-from styleflow_core.projection.precision import Sketcher
 
 STEPS = {"fast": (20, 0), "balanced": (30, 17), "best": (60, 60)}
 """On the preview, and then on the full picture, whose sharpness and fine colours the preview cannot tell."""

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from styleflow_core.domain.sources import HubFile
 from styleflow_core.networks.backbones import build_backbone
+from styleflow_core.networks.precision import quick_precision
 from styleflow_core.networks.resizing import reduced_size, resize
-from styleflow_core.projection.precision import quick_precision
 
 BACKBONE = "resnet18.tv_in1k"
 SOURCE = HubFile(repository=f"timm/{BACKBONE}")

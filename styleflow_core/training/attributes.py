@@ -14,7 +14,7 @@ from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.attribute_network import AttributeNetwork, NetworkSettings
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.coding import Readings
-from styleflow_core.projection.precision import quick_precision
+from styleflow_core.networks.precision import quick_precision
 from styleflow_core.training.augmentation import augment
 from styleflow_core.training.labelled_pictures import LabelledPictures
 from styleflow_core.training.loop import Schedule, batch_at, digest, optimise, seeded

@@ -12,12 +12,12 @@ from tqdm import tqdm
 
 from styleflow_core.domain.signature import Signature
 from styleflow_core.networks.encoder import SIZE, Encoder, EncoderSettings, describe
+from styleflow_core.networks.precision import Sketcher, quick_precision
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual
-from styleflow_core.projection.precision import Sketcher, quick_precision
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 from styleflow_core.training import workers
 from styleflow_core.training.augmentation import augment

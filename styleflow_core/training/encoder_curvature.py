@@ -7,9 +7,9 @@ code (Wang and Ponce 2021). So it is measured once, and projection takes Gaussâ€
 import torch
 from torch import Tensor
 
+from styleflow_core.networks.precision import Sketcher
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual
-from styleflow_core.projection.precision import Sketcher
 
 DIRECTIONS = 192
 

@@ -19,7 +19,8 @@ from tqdm import tqdm
 
 from styleflow_core.domain.attributes import Attribute
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.projection.photos import PICTURE_SUFFIXES, open_photo
+from styleflow_core.photos.formats import PICTURE_SUFFIXES
+from styleflow_core.photos.opening import open_photo
 from styleflow_core.training.label_table import LabelTable, read_label_table
 
 TABLE = "labels.csv"

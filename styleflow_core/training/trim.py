@@ -18,11 +18,11 @@ from styleflow_core.editing.trim import Trim, TrimSettings
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.networks.coding import Readings
+from styleflow_core.networks.precision import Sketcher, quick_precision
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual, coarsened
-from styleflow_core.projection.precision import Sketcher, quick_precision
 from styleflow_core.training.loop import Schedule, optimise, seeded
 from styleflow_core.training.trim_cases import CANDIDATES, Case, Start, choose_case
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from styleflow_core.domain.attributes import Value
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.projection.photos import open_photo
+from styleflow_core.photos.opening import open_photo
 from styleflow_core.web import saved_work
 from styleflow_core.web.recipes import FileName, FileOrigin, Sent
 from styleflow_core.web.saved_work import History

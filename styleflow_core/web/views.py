@@ -9,8 +9,8 @@ from PIL import Image
 from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
 from styleflow_core.domain.attributes import Vector
+from styleflow_core.photos.opening import open_photo
 from styleflow_core.projection.optimisation import STEPS
-from styleflow_core.projection.photos import open_photo
 from styleflow_core.web.guard import MOST_UPLOAD_BYTES
 from styleflow_core.web.recipes import MOST_STEPS
 

@@ -10,8 +10,8 @@ import styleflow_core as styleflow
 from styleflow_core.api import fitting
 from styleflow_core.domain.manifest import Manifest
 from styleflow_core.domain.registry import installed
+from styleflow_core.networks import precision
 from styleflow_core.networks.preview import Preview
-from styleflow_core.projection import precision
 from styleflow_core.training import encoder
 from styleflow_core.training.loop import seeded
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from styleflow_core.api.picture import Picture
-from styleflow_core.projection.scene import Scene
+from styleflow_core.compositing.scene import Scene
 from styleflow_core.web.recipes import FileOrigin, Recipe, SeedOrigin
 from styleflow_core.web.studio import KEPT_PICTURES, KEPT_SHELVES, Studio
 

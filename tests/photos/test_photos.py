@@ -13,7 +13,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.pictures import to_image, to_tensor
-from styleflow_core.projection.formats import enable_heif
+from styleflow_core.photos.formats import enable_heif
 from styleflow_core.projection.photos import PICTURE_SUFFIXES, Photo, open_photo, read_record, save_picture
 
 ROWS, COLUMNS = np.indices((48, 64))

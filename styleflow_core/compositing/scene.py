@@ -6,15 +6,15 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.background import Outlines, mask_with_margin
+from styleflow_core.compositing.detail import carry_detail
 from styleflow_core.domain.manifest import Box
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.networks.matte import Matte
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.background import Outlines, mask_with_margin
-from styleflow_core.projection.detail import carry_detail
-from styleflow_core.projection.framing import paste_back
-from styleflow_core.projection.photos import Photo
+from styleflow_core.photos.framing import paste_back
+from styleflow_core.photos.photo import Photo
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.fields import blur, dilate, ramp, spread
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.fields import blur, dilate, ramp, spread
 
 MARGIN = 0.03  # of the matte's side: wisps around the old outline go with the subject
 

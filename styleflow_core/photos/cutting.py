@@ -11,9 +11,9 @@ from torch import Tensor
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.pictures import to_tensor
-from styleflow_core.projection.colour import to_srgb
-from styleflow_core.projection.photo import Photo
-from styleflow_core.projection.warping import bounding_box, frame_to_photo, placement, shrink_for, warp
+from styleflow_core.photos.colour import to_srgb
+from styleflow_core.photos.photo import Photo
+from styleflow_core.photos.warping import bounding_box, frame_to_photo, placement, shrink_for, warp
 
 # As shares of the frame's side.
 _MARGIN, _LEAST_PADDING, _BLUR = 0.1, 0.3, 0.02

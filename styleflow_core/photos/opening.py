@@ -7,9 +7,9 @@ from pathlib import Path
 from PIL import Image, UnidentifiedImageError
 
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.projection.formats import FORMATS, enable_heif
-from styleflow_core.projection.metadata import orientation
-from styleflow_core.projection.photo import Photo
+from styleflow_core.photos.formats import FORMATS, enable_heif
+from styleflow_core.photos.metadata import orientation
+from styleflow_core.photos.photo import Photo
 
 MAX_PIXELS = 120_000_000
 

@@ -11,9 +11,9 @@ from PIL import Image
 from torch import Tensor
 
 from styleflow_core.domain.protocols import Subject
-from styleflow_core.projection.colour import from_srgb, to_srgb
-from styleflow_core.projection.photo import Photo
-from styleflow_core.projection.warping import bounding_box, frame_to_photo, placement, shrink_for, warp
+from styleflow_core.photos.colour import from_srgb, to_srgb
+from styleflow_core.photos.photo import Photo
+from styleflow_core.photos.warping import bounding_box, frame_to_photo, placement, shrink_for, warp
 
 _FEATHER = 0.05  # of the frame's side
 _STRIP_PIXELS = 1 << 18  # bounds the memory for floats, however large the subject is

@@ -4,9 +4,9 @@ import numpy as np
 from PIL.Image import Image
 
 from styleflow_core.domain.protocols import Subject
-from styleflow_core.projection.cutting import cut_out
-from styleflow_core.projection.pasting import paste_back
-from styleflow_core.projection.photo import Photo
+from styleflow_core.photos.cutting import cut_out
+from styleflow_core.photos.pasting import paste_back
+from styleflow_core.photos.photo import Photo
 
 __all__ = ["centre_crop", "cut_out", "paste_back", "whole_frame", "widened"]
 

@@ -12,7 +12,7 @@ from skimage.draw import polygon2mask
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.pictures import to_image, to_tensor
-from styleflow_core.projection.framing import centre_crop, cut_out, paste_back, whole_frame
+from styleflow_core.photos.framing import centre_crop, cut_out, paste_back, whole_frame
 from styleflow_core.projection.photos import Photo
 
 COFFEE = Photo(data.coffee())  # 600 × 400

@@ -6,8 +6,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.fields import blur, dilate, follower, optical_flow, ramp
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.fields import blur, dilate, follower, optical_flow, ramp
 
 SLIGHT = 1.5, 4.0  # pixels: up to the first, movement is the generator's jitter; from the second, the edit's
 STRETCHED = 0.3, 0.55  # the flow's slope, between which a surface that turns into view becomes a smear

@@ -7,9 +7,9 @@ from typing import Any
 from PIL import Image
 
 from styleflow_core.errors import StyleFlowError, unknown
-from styleflow_core.projection.formats import FORMAT_BY_SUFFIX, PictureFormat, enable_heif
-from styleflow_core.projection.metadata import with_record
-from styleflow_core.projection.photo import Photo
+from styleflow_core.photos.formats import FORMAT_BY_SUFFIX, PictureFormat, enable_heif
+from styleflow_core.photos.metadata import with_record
+from styleflow_core.photos.photo import Photo
 from styleflow_core.storage.atomic import atomic_path
 
 

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.background import Outlines
+from styleflow_core.compositing.fields import blur, dilate, follower, ramp, spread
+from styleflow_core.compositing.motion import Motion, length
 from styleflow_core.domain.manifest import EVERYWHERE, Box
 from styleflow_core.networks.resizing import resize
-from styleflow_core.projection.background import Outlines
-from styleflow_core.projection.fields import blur, dilate, follower, ramp, spread
-from styleflow_core.projection.motion import Motion, length
 
 FLOW_SIDE = 256
 # Local differences that are left unexplained, on the −1…1 scale, between which a thing stops being the same:

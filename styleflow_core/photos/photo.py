@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from styleflow_core.projection.colour import to_srgb, usable_profile
-from styleflow_core.projection.metadata import safe_exif
+from styleflow_core.photos.colour import to_srgb, usable_profile
+from styleflow_core.photos.metadata import safe_exif
 
 # An RGB image cannot carry a grey profile as "icc_profile", so a grey photo's travels under this key.
 _GREY = "styleflow_grey_profile"

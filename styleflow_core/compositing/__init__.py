@@ -1,0 +1,1 @@
+"""A photo, its regions and two drawings, to the edited photo."""
