@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from styleflow_core.networks.attribute_network import AttributeNetwork
     from styleflow_core.networks.backbones import build_backbone
     from styleflow_core.networks.generator import Generator, StagedGenerator
+    from styleflow_core.networks.guided_filter import guided_filter
     from styleflow_core.networks.pictures import to_image, to_tensor
     from styleflow_core.networks.precision import quick_precision
     from styleflow_core.networks.resizing import resize
@@ -63,6 +64,7 @@ __all__ = [
     "batch_at",
     "build_backbone",
     "fetch",
+    "guided_filter",
     "hookimpl",
     "load_generator",
     "load_tensors",
@@ -87,6 +89,7 @@ _HOMES = {
     "StyleGAN2": "networks.stylegan2",
     "StyleGAN2Settings": "networks.stylegan2",
     "build_backbone": "networks.backbones",
+    "guided_filter": "networks.guided_filter",
     "load_generator": "checkpoints.generators",
     "open_photo": "photos.opening",
     "quick_precision": "networks.precision",

@@ -18,6 +18,7 @@ _STAGES = (
 )
 _UNSTRIDED_STAGE = 3
 _FIRST_HARDSWISH_STAGE = 2
+_LAST_OF_SIZE = (0, 1, 2, 4, 6)
 
 
 class MobileNetV3(nn.Module):
@@ -52,8 +53,13 @@ class MobileNetV3(nn.Module):
         self.blocks = nn.Sequential(*(nn.Sequential(*stage) for stage in stages))
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        """Only the last feature map."""
-        return [self.blocks(F.hardswish(self.bn1(self.conv_stem(x))))]
+        """The last feature map of each size."""
+        x, maps = F.hardswish(self.bn1(self.conv_stem(x))), []
+        for index, stage in enumerate(self.blocks):
+            x = stage(x)
+            if index in _LAST_OF_SIZE:
+                maps.append(x)
+        return maps
 
 
 class _Chain(nn.ModuleDict):

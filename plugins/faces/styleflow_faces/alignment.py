@@ -27,6 +27,21 @@ class Frame:
         direction = across - 1j * down
         return cls(eyes + 0.1 * down, direction / abs(direction) * max(2 * abs(across), 1.8 * abs(down)))
 
+    @classmethod
+    def from_corners(cls, corners: np.ndarray) -> "Frame":
+        top_left, top_right, bottom_right, _ = corners @ [1, 1j]
+        return cls((top_left + bottom_right) / 2, (top_right - top_left) / 2)
+
+    def widened(self, zoom: float) -> "Frame":
+        """That many times as wide, and mostly downwards, where long hair falls."""
+        return Frame(self.centre + 1j * self.right * (zoom - 1) / 3, zoom * self.right)
+
+    def to_pixels(self, side: int) -> np.ndarray:
+        """OpenCV's affine matrix from the photo to a picture of this frame."""
+        scale = side / (2 * self.right)
+        shift = scale * (0.5 + 0.5j - self.centre) + (side - 1) * (0.5 + 0.5j)
+        return np.array([[scale.real, -scale.imag, shift.real], [scale.imag, scale.real, shift.imag]])
+
     def corners(self) -> np.ndarray:
         """(4, 2), clockwise from the top left."""
         points = self.centre + self.right * _CORNERS

@@ -1,0 +1,1 @@
+"""What rebuilds the segmenter. Editing never imports it."""

@@ -1,0 +1,36 @@
+"""The segmenter's training pictures: portraits and generated faces, each with its regions and its frame."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from styleflow_core.plugin import to_tensor
+from styleflow_faces import dlib_models
+from styleflow_faces.alignment import Frame
+from styleflow_faces.recipe.teacher import label, person_mask
+from styleflow_faces.views import whole_views
+
+
+@dataclass(frozen=True)
+class Example:
+    pixels: np.ndarray
+    regions: np.ndarray
+    frame: Frame
+    generated: bool
+
+
+def labelled(files: Sequence[Path], features: Tensor, classifier: nn.Module, *, generated: bool) -> Iterator[Example]:
+    """Pictures in which no face is found are left out."""
+    for file, patches in zip(tqdm(files, "regions"), features, strict=True):
+        image = Image.open(file).convert("RGB")
+        (view,) = whole_views(image, 400, (0,))
+        if boxes := dlib_models.fast_detector().run(view.pixels, 0, -0.3)[0]:
+            points = view.landmarks(max(boxes, key=lambda box: box.area()))
+            person = None if generated else person_mask(file)
+            regions = label(to_tensor(image), patches, classifier, person, points)
+            yield Example(np.asarray(image), regions, Frame.from_landmarks(points), generated)
