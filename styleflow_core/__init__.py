@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from styleflow_core.errors import StyleFlowError
+from styleflow_core.errors import StyleFlowError, StyleFlowWarning
 
 if TYPE_CHECKING:
     from styleflow_core.api.evaluating import evaluate
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from styleflow_core.api.picture import Picture
     from styleflow_core.api.sheets import save_sheet
 
-__all__ = ["Model", "Picture", "StyleFlowError", "evaluate", "load", "save_sheet"]
+__all__ = ["Model", "Picture", "StyleFlowError", "StyleFlowWarning", "evaluate", "load", "save_sheet"]
 
 _HOMES = {
     "evaluate": "evaluating",

@@ -1,10 +1,19 @@
-"""The one error that users are meant to read."""
+"""The one error and the one warning that users are meant to read."""
 
+import warnings
 from collections.abc import Iterable
 
 
 class StyleFlowError(Exception):
     """A mistake that the user can mend. The message is one line: the cause, then the remedy."""
+
+
+class StyleFlowWarning(UserWarning):
+    """The work was done, but something was left out of it. The message is one line."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, StyleFlowWarning, stacklevel=2)
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> StyleFlowError:

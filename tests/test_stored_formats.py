@@ -31,7 +31,7 @@ def test_a_model_a_latent_and_a_data_set_of_version_1_open_whole():
 def test_a_trim_of_version_1_gives_the_same_step():
     parts = styleflow.load(DOMAIN, VERSION_1 / "model", device="cpu").parts
     trim, before = (
-        Trim.load(VERSION_1 / "trim.safetensors", parts.flow, parts.signature),
+        Trim.load(VERSION_1 / "trim.safetensors", parts.flow, parts.layer_map, parts.signature),
         parts.flow.examples[:1],
     )
     step = trim(torch.ones(6, 24), before, before + torch.eye(*before.shape))

@@ -2,27 +2,42 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from styleflow_core.api.batches import fingerprint
 from styleflow_core.api.estimates import fit_seconds, in_words
 from styleflow_core.api.loading import load
 from styleflow_core.api.model import Model
 from styleflow_core.api.parts import authors_attributes
+from styleflow_core.api.refitting import (
+    DATASET,
+    ENCODER,
+    FLOW,
+    LAYERS,
+    PREVIEW,
+    Settings,
+    first_manifest,
+    without_stale,
+)
 from styleflow_core.checkpoints.authors import read_training_arrays
 from styleflow_core.domain.declaration import Domain
-from styleflow_core.domain.fetching import fetch
-from styleflow_core.domain.manifest import MANIFEST, Manifest
+from styleflow_core.domain.manifest import MANIFEST
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.flow.attribute_flow import AttributeFlow
 from styleflow_core.networks.generator import StagedGenerator
 from styleflow_core.networks.precision import quick_precision
 from styleflow_core.networks.preview import Preview
 from styleflow_core.training import workers
 from styleflow_core.training.dataset import (
+    BATCH,
     DESCRIPTION,
+    FIRST_SEED,
     Dataset,
     DatasetDescription,
     read_dataset,
@@ -35,12 +50,11 @@ from styleflow_core.training.matte import train_matte
 from styleflow_core.training.preview import preview_psnr, train_preview
 from styleflow_core.training.trim import TrimTraining
 
-PREVIEW = "preview.safetensors"
 PREVIEW_STEPS = 3000
 PREVIEW_PAYS_FROM = 2000  # samples
-ENCODER = "encoder.safetensors"
 ENCODER_PICTURES = 4000
 ENCODER_PAYS_FROM = 128  # pixels on the longer side: smaller pictures are projected in moments anyway
+EXAMPLES = 200  # pictures that show what values occur, for a flow that does not say
 
 
 def make_dataset(model: Model, folder: Path, samples: int, truncation: float) -> None:
@@ -99,7 +113,10 @@ def fit_encoder(model: Model, output: Path, pictures: int) -> float:
 
 def fit_layer_map(model: Model, output: Path, pictures: int) -> None:
     parts = model.parts
-    search = LayerSearch(parts.untrimmed, parts.preview, model.reader.one, pictures)
+    editor = parts.untrimmed
+    if not len(editor.flow.examples):
+        editor = replace(editor, flow=_with_examples(editor.flow, model))
+    search = LayerSearch(editor, parts.preview, model.reader.one, pictures)
     search.run().model_copy(update={"signature": parts.signature}).write(output)
 
 
@@ -123,21 +140,32 @@ def fit(
     flow_training: FlowTraining | None = None,
     search_pictures: int = 6,
     keep_flow: bool = False,
+    overwrite: bool = False,
 ) -> Model:
-    """A whole model for `source`'s generator, in `folder`. With `keep_flow`, `source`'s flow serves it."""
-    domain, given = source.domain, source.parts.manifest.encoder
-    manifest = Manifest(
-        domain=domain.name,
-        description=f"fitted to {source.name}",
-        generator=source.parts.manifest.generator,
-        encoder=given if given and fetch(given).suffix != ".safetensors" else None,  # ours is made anew
-        redraws=source.parts.manifest.redraws,
-        prior_weight=source.parts.manifest.prior_weight,
-    )
-    if (folder / MANIFEST).exists():
-        earlier = load(domain, folder, device=str(source.parts.device))
-        if not earlier.parts.signature.same_generator(source.parts.signature):
-            raise StyleFlowError(f"{folder} holds a model of another generator. Choose another folder.")
+    """A whole model for `source`'s generator, in `folder`. With `keep_flow`, `source`'s flow serves it.
+
+    Steps that ran there with other settings are an error, or with `overwrite` are fitted again.
+    """
+    domain, training = source.domain, flow_training or FlowTraining()
+    manifest = first_manifest(source, folder, overwrite)
+    files = [Path(name) for name in source.reader.names if name not in domain.attribute_functions]
+    drawn = {"--preview-steps": preview_steps} if isinstance(source.parts.generator, StagedGenerator) else {}
+    read = drawn | {"--labeller": ",".join(source.reader.names), "labeller's file": fingerprint(files, {})}
+    data = read | {"truncation": truncation}
+    trained = data | {
+        "--samples": samples,
+        "--epochs or other training": training.model_dump(),
+        "--flow": None,
+    }
+    flow = {"--flow": source.parts.flow.digest()} if keep_flow else trained
+    steps: dict[str, Settings] = {
+        PREVIEW: drawn,
+        DATASET: {} if keep_flow else data,
+        FLOW: flow,
+        LAYERS: read | flow | {"--search-pictures": search_pictures},
+        ENCODER: drawn | {"--samples": min(samples, ENCODER_PICTURES)},
+    }
+    manifest = without_stale(source, folder, manifest, steps, overwrite)
 
     def with_part(**files: str | None) -> Model:
         """The folder is a usable model after each step."""
@@ -149,31 +177,42 @@ def fit(
         manifest.write(folder / MANIFEST)
         return load(domain, folder, labellers=source.reader.names, device=str(source.parts.device))
 
-    if keep_flow:
-        source.parts.flow.save(folder / "flow.safetensors")
+    if keep_flow and not (folder / FLOW).exists():
+        kept = deepcopy(source.parts.flow)
+        kept.signature = source.parts.signature  # the authors' has none
+        kept.save(folder / FLOW)
     model = with_part()
     served = manifest.encoder or domain.projector or max(model.parts.generator.size) < ENCODER_PAYS_FROM
     encoder_pictures = 0 if served else max(min(samples, ENCODER_PICTURES), 8)
-    if not (folder / "flow.safetensors").exists() and workers.rank() == 0:
+    if not (folder / FLOW).exists() and workers.rank() == 0:
         seconds = fit_seconds(model, samples, preview_steps, search_pictures, encoder_pictures)
         _say(f"A whole fit takes {in_words(seconds)} here. If it is stopped, the same command resumes it.")
     if model.parts.preview.needs_head and preview_steps:
         if not (folder / PREVIEW).exists():
             _say(f"preview: {fit_preview(model, folder / PREVIEW, preview_steps):.1f} dB")
         model = with_part(preview=PREVIEW)
-    if not (folder / "flow.safetensors").exists():
-        make_dataset(model, folder / "dataset", samples, truncation)
-        training = flow_training or FlowTraining()
-        fit_flow(domain, folder / "dataset", folder / "flow.safetensors", training, source.parts.device)
-    model = with_part(flow="flow.safetensors")
-    if not (folder / "layers.json").exists() and workers.rank() == 0:
-        fit_layer_map(model, folder / "layers.json", search_pictures)
-    model = with_part(layer_map="layers.json")
+    if not (folder / FLOW).exists():
+        make_dataset(model, folder / DATASET, samples, truncation)
+        fit_flow(domain, folder / DATASET, folder / FLOW, training, source.parts.device)
+    model = with_part(flow=FLOW)
+    if not (folder / LAYERS).exists() and workers.rank() == 0:
+        fit_layer_map(model, folder / LAYERS, search_pictures)
+    model = with_part(layer_map=LAYERS)
     if not encoder_pictures:
         return model
     if not (folder / ENCODER).exists():
         fit_encoder(model, folder / ENCODER, encoder_pictures)
     return with_part(encoder=ENCODER)
+
+
+def _with_examples(flow: AttributeFlow, model: Model) -> AttributeFlow:
+    generator, preview = model.parts.generator, model.parts.preview
+    flow = deepcopy(flow)
+    with torch.no_grad():
+        codes = generator.broadcast(generator.draw(list(range(FIRST_SEED, FIRST_SEED + EXAMPLES)), 0.85))
+        conditions = torch.cat([flow.condition(model.reader(preview(ws))) for ws in codes.split(BATCH)])
+    flow.examples = conditions[conditions.isfinite().all(1)]
+    return flow
 
 
 def _staged(model: Model) -> StagedGenerator:

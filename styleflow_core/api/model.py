@@ -1,7 +1,7 @@
 """A loaded model: where pictures come from."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -19,21 +19,23 @@ from styleflow_core.compositing.scene import Scene
 from styleflow_core.domain.attributes import Reading, Value
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.protocols import Framer, Subject
+from styleflow_core.domain.schema import require_schema
 from styleflow_core.editing.changes import Change, gather_changes
 from styleflow_core.editing.editor import State
 from styleflow_core.editing.sampling import sample
-from styleflow_core.errors import StyleFlowError, unknown
-from styleflow_core.networks.encoder import Encoder, describe
+from styleflow_core.errors import StyleFlowError, unknown, warn
+from styleflow_core.networks.encoder import describe
 from styleflow_core.networks.generator import check_draw
 from styleflow_core.networks.resizing import resize
 from styleflow_core.photos.framing import centre_crop, cut_out, whole_frame, widened
-from styleflow_core.photos.opening import open_photo
+from styleflow_core.photos.opening import file_of, open_photo
 from styleflow_core.photos.photo import Photo
 from styleflow_core.projection.attention import compared_size, place_weights
 from styleflow_core.projection.optimisation import STEPS
 
 PhotoSource = str | PathLike[str] | bytes | Image.Image | Photo
 TRUNCATION = 0.7
+QUALITY = "balanced"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,11 +60,14 @@ class Model:
         others = [name for name in self.domain.models if name != self.name]
         codes, saved = open_latents(Path(path), self.parts.generator, others)
         if saved is None:
-            return [self._picture(ws, file=Path(path)) for ws in codes]
-        record, picture = saved.record, self._picture(codes[0], self._reopened(saved), file=Path(path))
+            return [self._picture(ws, file=file_of(path)) for ws in codes]
+        require_schema(Path(path), saved.record.attribute_schema, self.domain.attributes)
+        record, picture = saved.record, self._picture(codes[0], self._reopened(saved), file=file_of(path))
         # An attribute that the domain has gained since then is measured now.
         complete = all(attribute.name in record.readings for attribute in self.domain.attributes)
         readings = record.readings if complete else picture._state.readings
+        if saved.mask:
+            picture = replace(picture, _ws=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
         return [picture._in_state(State(codes[0], readings, {**readings, **record.anchors}, record.edits))]
 
     def from_latent(self, path: str | PathLike[str], index: int | None = None) -> Picture:
@@ -104,7 +109,7 @@ class Model:
         *,
         subject: int | Subject = 0,
         aligned: bool = False,
-        quality: str = "balanced",
+        quality: str = QUALITY,
         progress: Callable[[float], None] = lambda share: None,
     ) -> Picture:
         """Find a subject, 0 being the largest, and project it. `quality` is fast, balanced or best."""
@@ -112,9 +117,9 @@ class Model:
             raise unknown("quality", quality, STEPS)
         opened = _opened(photo)
         chosen, framed = self._frame(opened, subject, aligned)
-        ws = self._project(framed, chosen, STEPS[quality], progress)[0]
+        ws = self._project(framed, chosen, quality, progress)[0]
         scene = Scene(opened, chosen, framed, ws, self.parts.preview, self.parts.matte)
-        return self._picture(scene.ws, scene, file=Path(photo) if isinstance(photo, str | PathLike) else None)
+        return self._picture(scene.ws, scene, file=file_of(photo))
 
     def attributes(
         self, photo: PhotoSource, *, subject: int | Subject = 0, aligned: bool = False
@@ -136,10 +141,12 @@ class Model:
         typical = self.from_seed(0, truncation=0)
         for index in range(count):
             with torch.no_grad():
-                state = sample(
+                drawn = sample(
                     self.parts.editor, asked, typical._state, [seed, index], truncation, typical._gauge
                 )
-            yield Picture(self.name, self.parts, self.reader, state.ws, _known=state)
+            yield Picture(
+                self.name, self.parts, self.reader, drawn.state.ws, _known=drawn.state, _sample=drawn
+            )
 
     def __repr__(self) -> str:
         return f"Model({self.domain.name!r}, {self.name!r})"
@@ -164,17 +171,15 @@ class Model:
         return Scene(photo, subject, framed, ws.to(parts.device), parts.preview, parts.matte, likeness)
 
     def _project(
-        self, framed: Tensor, subject: Subject, steps: tuple[int, int], progress: Callable[[float], None]
+        self, framed: Tensor, subject: Subject, quality: str, progress: Callable[[float], None]
     ) -> Tensor:
         parts = self.parts
-        if self.domain.projector:
-            return self.domain.projector(parts.generator)(framed).detach()
+        if parts.direct_projector is not None:
+            if quality != QUALITY:
+                warn(f"The quality {quality!r} has no effect: this model's projector has no such setting.")
+            return parts.direct_projector(framed).detach()
         encoder = parts.encoder
         with torch.no_grad():
-            if encoder and not isinstance(encoder, Encoder):
-                return encoder(
-                    framed
-                )  # e4e's codes edit well as they are, and the prior would pull them away
             typical = self._likeliest(self.reader.one(framed))
             # The encoder sees colours and shapes, and the attribute function sees small things that it misses.
             start = (
@@ -184,7 +189,7 @@ class Model:
             )
         size = compared_size(subject, parts.preview.size)
         weight = place_weights(subject, size).to(parts.device)
-        return parts.projector(resize(framed, size), start, typical, weight, steps, progress)
+        return parts.projector(resize(framed, size), start, typical, weight, STEPS[quality], progress)
 
     def _likeliest(self, readings: Mapping[str, Reading]) -> Tensor:
         """The flow's most typical w with these attributes."""
@@ -195,7 +200,7 @@ class Model:
         return w
 
     def _picture(self, ws: Tensor, scene: Scene | None = None, file: Path | None = None) -> Picture:
-        return Picture(self.name, self.parts, self.reader, ws, scene, _file=file)
+        return Picture(self.name, self.parts, self.reader, ws, scene, _inputs=(file,))
 
 
 def _opened(photo: PhotoSource) -> Photo:

@@ -1,6 +1,7 @@
 """A manifest's networks: each loaded on first use, and checked against the generator."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.manifest import Manifest
+from styleflow_core.domain.protocols import Projector
 from styleflow_core.domain.signature import Signature
 from styleflow_core.domain.sources import LocalFile, Source
 from styleflow_core.editing.editor import Editor
@@ -42,8 +44,10 @@ def open_generator(source: Source) -> Generator:
     if isinstance(source, LocalFile):
         return load_generator(path)
     converted = path.with_name(f"{path.stem}.converted.safetensors")
-    if not converted.exists():
-        save_generator(load_generator(path), converted)
+    if converted.exists():
+        with suppress(StyleFlowError):  # a damaged one is made again
+            return load_generator(converted)
+    save_generator(load_generator(path), converted)
     return load_generator(converted)
 
 
@@ -137,9 +141,8 @@ class Parts:
     @cached_property
     def editor(self) -> Editor:
         source = self.manifest.trim
-        return replace(
-            self.untrimmed, trim=Trim.load(fetch(source), self.flow, self.signature) if source else None
-        )
+        trim = Trim.load(fetch(source), self.flow, self.layer_map, self.signature) if source else None
+        return replace(self.untrimmed, trim=trim)
 
     @cached_property
     def prior(self) -> LatentPrior:
@@ -148,6 +151,14 @@ class Parts:
     @cached_property
     def perceptual(self) -> Perceptual:
         return Perceptual().to(self.device)
+
+    @cached_property
+    def direct_projector(self) -> Projector | None:
+        """What gives a photo's code in place of the search: an e4e network or, with no encoder, the plugin's own."""
+        if self.encoder is None:
+            return self.domain.projector(self.generator) if self.domain.projector else None
+        # e4e's codes edit well as they are, and the prior would pull them away.
+        return None if isinstance(self.encoder, Encoder) else torch.no_grad()(self.encoder)
 
     @cached_property
     def projector(self) -> OptimisingProjector:

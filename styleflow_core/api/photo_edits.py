@@ -7,18 +7,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-from PIL import Image
-
 from styleflow_core.api.batches import fingerprint
 from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
 from styleflow_core.domain.sources import LocalFile
-from styleflow_core.editing.changes import Change
+from styleflow_core.editing.changes import Change, Edit
+from styleflow_core.errors import StyleFlowError
 from styleflow_core.evaluation.methods import DEFAULT
-from styleflow_core.photos.formats import enable_heif
-from styleflow_core.photos.metadata import read_record
+from styleflow_core.photos.metadata import is_our_picture, our_record
 from styleflow_core.photos.opening import open_photo
 from styleflow_core.photos.saving import save_picture
+from styleflow_core.storage.outputs import check_output
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +33,28 @@ class EditJob:
     method: str = DEFAULT
 
     def apply(self, picture: Picture) -> Picture:
-        return picture.edit(*self.changes, mode=self.mode, rows=self.rows, method=self.method)
+        shown = picture.masked(self.mask) if self.mask else picture
+        return shown.edit(*self.changes, mode=self.mode, rows=self.rows, method=self.method)
 
-    def is_done(self, photo: Path, output: Path) -> bool:
-        """Whether `output` came from this very input, with these settings and this model."""
-        if output.suffix.lower() in (".heic", ".heif"):
-            enable_heif()
+    def outcomes(self, edited: Sequence[Picture]) -> list[Edit]:
+        return [edit for picture in edited for edit in picture.edits[-len(self.changes) :]]
+
+    def done(self, photo: Path, output: Path) -> list[Edit] | None:
+        """What came of the changes, if `output` is whole and came from this very input, settings and model."""
+        record = our_record(output) or {}
+        if "outcomes" not in record or not photo.is_file() or record["job"] != self._fingerprint(photo):
+            return None
         try:
-            with Image.open(output) as earlier:
-                return (read_record(earlier) or {}).get("job") == self._fingerprint(photo)
-        except OSError:
-            return False
+            open_photo(output)
+        except StyleFlowError:
+            return None
+        return [Edit.model_validate(outcome) for outcome in record["outcomes"]]
 
-    def run(self, path: Path, output: Path, progress: Callable[[float], None]) -> tuple[list[Picture], int]:
+    def run(
+        self, path: Path, output: Path, progress: Callable[[float], None], *, overwrite: bool = False
+    ) -> tuple[list[Picture], int]:
         """Write `output`. Gives each edited subject, and how many subjects the photo has."""
+        check_output(output, is_our_picture, [path, self.mask], overwrite=overwrite)  # before the slow part
         photo = open_photo(path)
         found = self.model.subjects(photo, aligned=self.aligned)
         edited = []
@@ -57,9 +64,11 @@ class EditJob:
                     self.model.from_photo(photo, subject=subject, quality=self.quality, progress=progress)
                 )
             )
-            image = edited[-1].image(self.mask)
+            image = edited[-1].image()
             photo = open_photo(image) if self.subject == "all" else photo
-        save_picture(image, output, edited[-1].record() | {"job": self._fingerprint(path)})
+        outcomes = [edit.model_dump() for edit in self.outcomes(edited)]
+        record = edited[-1].record() | {"job": self._fingerprint(path), "outcomes": outcomes}
+        save_picture(image, output, record, overwrite=overwrite)
         return edited, len(found)
 
     def _fingerprint(self, photo: Path) -> str:

@@ -15,20 +15,25 @@ from torch import Tensor
 from styleflow_core.api.methods import method_of
 from styleflow_core.api.parts import Parts
 from styleflow_core.api.reader import AttributeReader
-from styleflow_core.api.saved_latent import LatentRecord, write_latent
+from styleflow_core.api.saved_latent import LatentRecord, SavedMask, is_our_latent, write_latent
 from styleflow_core.compositing.scene import Scene
 from styleflow_core.domain.attributes import Continuous, Reading, Value
+from styleflow_core.domain.layer_map import parse_rows
 from styleflow_core.domain.manifest import Box
+from styleflow_core.domain.schema import schema_of
 from styleflow_core.editing.changes import Change, Edit, gather_changes
 from styleflow_core.editing.editor import EditOptions, State
 from styleflow_core.editing.gauge import Gauge
+from styleflow_core.editing.sampling import Condition, Sample
 from styleflow_core.editing.sweeping import SweepPath
-from styleflow_core.errors import StyleFlowError
 from styleflow_core.evaluation.methods import DEFAULT
-from styleflow_core.networks.pictures import to_image
-from styleflow_core.photos.opening import open_photo
+from styleflow_core.networks.pictures import to_image, to_tensor
+from styleflow_core.networks.resizing import resize
+from styleflow_core.photos.framing import cut_out
+from styleflow_core.photos.masks import open_mask
+from styleflow_core.photos.opening import file_of, open_photo
 from styleflow_core.photos.saving import save_picture
-from styleflow_core.storage.inputs import refuse_to_overwrite
+from styleflow_core.storage.outputs import check_output
 
 Mask = Image.Image | str | PathLike[str]
 
@@ -43,8 +48,10 @@ class Picture:
     _ws: Tensor
     _scene: Scene | None = None
     _known: State | None = None
-    _file: Path | None = None
+    _inputs: tuple[Path | None, ...] = ()
     _unedited: "Picture | None" = None
+    _mask: Image.Image | None = None
+    _sample: Sample | None = None
 
     @property
     def latent(self) -> np.ndarray:
@@ -54,12 +61,17 @@ class Picture:
     @property
     def attributes(self) -> dict[str, Value]:
         """As measured on this picture."""
-        return self._parts.domain.values(self._state.readings)
+        return self._parts.domain.values(self._shown_readings)
 
     @property
     def edits(self) -> tuple[Edit, ...]:
         """What was asked and what was reached, oldest first."""
         return self._known.edits if self._known else ()
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """For a sample, what was asked of it and what it came out with."""
+        return self._sample.conditions if self._sample else ()
 
     @property
     def frame(self) -> list[list[float]] | None:
@@ -70,7 +82,7 @@ class Picture:
         self,
         *changes: str | Change,
         mode: Literal["accurate", "fast"] = "accurate",
-        rows: Sequence[int] | None = None,
+        rows: Sequence[int] | str | None = None,
         checks: int | None = None,
         method: str = DEFAULT,
         **values: Value,
@@ -79,12 +91,20 @@ class Picture:
         asked = gather_changes(changes, values)
         for change in asked:
             change.check(self._parts.domain)
-        editor, state = method_of(self._parts, method), self._state
+        options = EditOptions(mode, parse_rows(rows) if isinstance(rows, str) else rows, checks)
+        editor, picture = method_of(self._parts, method), self
         with torch.no_grad():
             for change in asked:
-                gauge = self._in_state(state)._gauge_for(change.name)
-                state = editor.apply(state, change, gauge, EditOptions(mode, rows, checks))
-        return self._in_state(state)
+                state = editor.apply(picture._state, change, picture._gauge_for(change.name), options)
+                picture = picture._in_state(state)._as_shown_since(picture)
+        return picture
+
+    def masked(self, mask: Mask) -> "Picture":
+        """The same picture, with edits showing only where `mask` is white. Later edits report what shows."""
+        height, width = self._parts.generator.size
+        size = self._scene.photo.size if self._scene else (width, height)
+        weights = open_mask(mask if isinstance(mask, Image.Image) else Path(mask), size)
+        return replace(self, _mask=weights, _inputs=(*self._inputs, file_of(mask)))
 
     def shift(self, **amounts: float) -> "Picture":
         """The relative edit: `shift(size=1)`."""
@@ -99,7 +119,8 @@ class Picture:
             if isinstance(attribute, Continuous):  # a real subject can lie outside what may be asked for
                 value = attribute.shifted(0, [float(value)])[0]  # type: ignore[arg-type]
             changes.append(Change.of(attribute.name, value))
-        return self.edit(*changes)
+        read = source._inputs if isinstance(source, Picture) else ()
+        return replace(self, _inputs=(*self._inputs, *read)).edit(*changes)
 
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["Picture"]:
         """Pictures along the flow's own path through the `stops`: `sweep("size", [1, 5], 6)`."""
@@ -113,17 +134,14 @@ class Picture:
     @torch.no_grad()
     def image(self, mask: Mask | None = None) -> Image.Image:
         """The full picture; for a photo, its whole frame. With a `mask`, edits show only where that is white."""
-        photo = self._scene and self._scene.whole(self._ws, self._redrawn(), masked=mask is None)
+        if mask is not None:
+            return self.masked(mask).image()
+        photo = self._scene and self._scene.whole(self._ws, self._redrawn(), masked=self._mask is None)
         image = photo.image() if photo else self.render()
-        if mask is None:
+        if self._mask is None:
             return image
-        weights = open_photo(mask if isinstance(mask, Image.Image) else Path(mask)).srgb().convert("L")
-        if abs(weights.width * image.height / (weights.height * image.width) - 1) > 0.01:
-            raise StyleFlowError(
-                f"The mask is {weights.size} and the picture {image.size}. Give both one shape."
-            )
         unedited = self._scene.photo.image() if self._scene else (self._unedited or self).render()
-        return Image.composite(image, unedited, weights.resize(image.size, Image.Resampling.BILINEAR))
+        return Image.composite(image, unedited, self._mask)
 
     @torch.no_grad()
     def render(self) -> Image.Image:
@@ -133,16 +151,16 @@ class Picture:
     @torch.no_grad()
     def preview(self) -> Image.Image:
         """Small and quick. For a photo it shows the subject's frame."""
-        return to_image(self._small(self._ws, exact=False))
+        return to_image(self._small(self._ws, exact=False) if self._mask is None else self._masked_frame)
 
-    def save(self, path: str | PathLike[str], mask: Mask | None = None) -> None:
-        """Write `image()`, with a record of the edits in its metadata."""
-        refuse_to_overwrite(Path(path), [self._file])
-        save_picture(self.image(mask), Path(path), self.record())
+    def save(self, path: str | PathLike[str], mask: Mask | None = None, *, overwrite: bool = False) -> None:
+        """Write `image()`, with a record of the edits. Only with `overwrite` does it replace another's file."""
+        shown = self if mask is None else self.masked(mask)
+        save_picture(shown.image(), Path(path), self.record(), inputs=shown._inputs, overwrite=overwrite)
 
-    def save_latent(self, path: str | PathLike[str]) -> None:
-        """Write an `.npz` file that `Model.from_latent` reopens. For a photo it holds the photo too."""
-        refuse_to_overwrite(Path(path), [self._file])
+    def save_latent(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write an `.npz` file that `Model.from_latent` reopens. It holds the photo and the mask too."""
+        check_output(Path(path), is_our_latent, self._inputs, overwrite=overwrite)
         record = LatentRecord(
             domain=self._parts.domain.name,
             model=self._model_name,
@@ -150,13 +168,16 @@ class Picture:
             readings={name: tuple(reading) for name, reading in self._state.readings.items()},
             anchors={name: tuple(reading) for name, reading in self._state.anchors.items()},
             edits=self.edits,
+            attribute_schema=schema_of(self._parts.domain.attributes),
         )
-        write_latent(Path(path), self._ws, record, self._scene)
+        mask = None if self._mask is None else SavedMask(self._mask, (self._unedited or self)._ws)
+        write_latent(Path(path), self._ws, record, self._scene, mask)
 
     def record(self) -> dict[str, Any]:
         """What a saved picture says about itself."""
         edits = [str(edit.change) for edit in self.edits]
-        return {"domain": self._parts.domain.name, "model": self._model_name, "edits": edits}
+        sample = {"sample": self._sample.record()} if self._sample else {}
+        return {"domain": self._parts.domain.name, "model": self._model_name, "edits": edits, **sample}
 
     def __repr__(self) -> str:
         return f"Picture({self.record()})"
@@ -170,6 +191,32 @@ class Picture:
 
     def _in_state(self, state: State) -> "Picture":
         return replace(self, _ws=state.ws, _known=state, _unedited=self._unedited or self)
+
+    def _as_shown_since(self, earlier: "Picture") -> "Picture":
+        """The last edit, reported through the mask. It is landed without, or a small mask would overdrive it."""
+        if self._mask is None:
+            return self
+        *history, last = self.edits
+        domain, name = self._parts.domain, last.change.name
+        before, reached = earlier._shown_readings[name], self._shown_readings[name]
+        shown = Edit.measured(
+            domain.attribute(name), last.change, before, last.change.goal(domain, before), reached
+        )
+        return self._in_state(replace(self._state, edits=(*history, shown)))
+
+    @cached_property
+    def _shown_readings(self) -> Mapping[str, Reading]:
+        return self._state.readings if self._mask is None else self._reader.one(self._masked_frame)
+
+    @cached_property
+    def _masked_frame(self) -> Tensor:
+        parts, image = self._parts, self.image()
+        frame = (
+            cut_out(open_photo(image), self._scene.subject, parts.generator.size)
+            if self._scene
+            else to_tensor(image)
+        )
+        return resize(frame.to(parts.device), parts.preview.size)
 
     def _redrawn(self, *coming: str) -> tuple[Box, ...]:
         names = [*(edit.change.name for edit in self.edits), *coming]

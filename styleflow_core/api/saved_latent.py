@@ -1,12 +1,15 @@
 """Our `.npz` latent file: the code under `w`, a JSON record, and for a photo the photo itself."""
 
+import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from styleflow_core.checkpoints.archives import Archive
@@ -16,6 +19,7 @@ from styleflow_core.domain.protocols import Subject
 from styleflow_core.domain.signature import Signature
 from styleflow_core.editing.changes import Edit
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.photos.file_info import FileInfo
 from styleflow_core.photos.photo import Photo
 from styleflow_core.storage.atomic import atomic_path
 
@@ -31,6 +35,14 @@ class LatentRecord(Document):
     readings: dict[str, tuple[float, ...]]
     anchors: dict[str, tuple[float, ...]]
     edits: tuple[Edit, ...]
+    attribute_schema: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class SavedMask:
+    weights: Image.Image
+    unedited: Tensor
+    """The code that shows where the mask is black."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +51,23 @@ class SavedLatent:
     scene: tuple[Photo, Subject, Tensor] | None
     likeness: Tensor | None = None
     """`Scene.likeness`, which saves a render."""
+    mask: SavedMask | None = None
 
 
-def write_latent(path: Path, ws: Tensor, record: LatentRecord, scene: Scene | None) -> None:
+def is_our_latent(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return f"{RECORD}.npy" in archive.namelist()
+    return False
+
+
+def write_latent(
+    path: Path, ws: Tensor, record: LatentRecord, scene: Scene | None, mask: SavedMask | None
+) -> None:
     if path.suffix.lower() != ".npz":
         raise StyleFlowError(f"A latent is saved as .npz, and {path} is not. Change the suffix.")
     arrays = {"w": ws[None].cpu().numpy(), RECORD: np.array(record.model_dump_json())}
+    if mask:
+        arrays |= {"mask": np.asarray(mask.weights), "unedited_w": mask.unedited[None].cpu().numpy()}
     if scene:
         photo = scene.photo
         optional = {
@@ -55,6 +78,7 @@ def write_latent(path: Path, ws: Tensor, record: LatentRecord, scene: Scene | No
         }
         arrays |= {name: array for name, array in optional.items() if isinstance(array, np.ndarray)}
         arrays |= {"photo": photo.pixels, "subject_corners": scene.subject.corners}
+        arrays["photo_info"] = np.array(json.dumps(asdict(photo.info)))
         arrays["photo_w"] = scene.ws[None].cpu().numpy()
         arrays["photo_likeness"] = scene.likeness.cpu().numpy()
     with atomic_path(path) as scratch, scratch.open("wb") as file:
@@ -71,14 +95,20 @@ def read_saved_latent(path: Path) -> SavedLatent | None:
             if RECORD not in arrays:
                 return None
             record = LatentRecord.parse(str(arrays[RECORD]), path)
+            mask = None
+            if "mask" in arrays:
+                mask = SavedMask(Image.fromarray(arrays["mask"]), torch.from_numpy(arrays["unedited_w"][0]))
             if "photo" not in arrays:
-                return SavedLatent(record, None)
+                return SavedLatent(record, None, mask=mask)
             profile, exif = (
                 arrays[key].tobytes() if key in arrays else None for key in ("photo_profile", "photo_exif")
             )
-            photo = Photo(arrays["photo"], arrays.get("photo_alpha"), profile, exif)
+            info = FileInfo(**json.loads(str(arrays.get("photo_info", "{}"))))
+            photo = Photo(arrays["photo"], arrays.get("photo_alpha"), profile, exif, info)
             subject = Subject(arrays["subject_corners"], arrays.get("subject_mask"))
             likeness = torch.from_numpy(arrays["photo_likeness"]) if "photo_likeness" in arrays else None
-            return SavedLatent(record, (photo, subject, torch.from_numpy(arrays["photo_w"][0])), likeness)
-    except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+            return SavedLatent(
+                record, (photo, subject, torch.from_numpy(arrays["photo_w"][0])), likeness, mask
+            )
+    except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise StyleFlowError(f"{path} is damaged. Save the latent again.") from None

@@ -33,7 +33,9 @@ class Axis:
             )
 
 
-def save_sweep(start: Picture, across: Axis, down: Axis | None, path: Path, side: int = 384) -> None:
+def save_sweep(
+    start: Picture, across: Axis, down: Axis | None, path: Path, side: int = 384, *, overwrite: bool = False
+) -> None:
     """The suffix chooses. An animation runs along `across`, with `down`'s pictures side by side."""
     if across.frames * (down.frames if down else 1) > MOST_PICTURES:
         raise StyleFlowError(f"A sweep has at most {MOST_PICTURES} pictures. Ask for fewer frames.")
@@ -48,7 +50,9 @@ def save_sweep(start: Picture, across: Axis, down: Axis | None, path: Path, side
         else [tiles(start, "")]
     )
     if path.suffix.lower() in ANIMATIONS:
-        save_animation((sheet([column]) for column in zip(*rows, strict=True)), path)
+        save_animation((sheet([column]) for column in zip(*rows, strict=True)), path, overwrite=overwrite)
     else:
         swept = [axis.name for axis in (across, down) if axis]
-        save_picture(sheet([list(row) for row in rows]), path, start.record() | {"sweep": swept})
+        save_picture(
+            sheet([list(row) for row in rows]), path, start.record() | {"sweep": swept}, overwrite=overwrite
+        )

@@ -1,17 +1,18 @@
 """`styleflow models`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from styleflow_core.cli.options import ModelName, OutputFile, load_model
+from styleflow_core.cli.options import ModelName, OutputFile, Overwrite, load_model
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.fetching import cache_folder, fetch, is_cached, parse_source
 from styleflow_core.domain.models import find_model
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.storage.inputs import refuse_to_overwrite
+from styleflow_core.storage.outputs import check_output
 
 app = typer.Typer(help="List, fetch and convert models.")
 AnyDomain = Annotated[str | None, typer.Option("--domain", help="The default is every installed domain.")]
@@ -53,15 +54,18 @@ def fetch_models(domain: AnyDomain = None, model: ModelName = None) -> None:
 
 @app.command()
 def convert(
-    checkpoint: Annotated[str, typer.Argument(help="A generator in any format.")], output: OutputFile
+    checkpoint: Annotated[str, typer.Argument(help="A generator in any format.")],
+    output: OutputFile,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a generator as safetensors."""
     if output.suffix != ".safetensors":
         raise StyleFlowError(f"{output} must end in .safetensors.")
     path: Path = fetch(parse_source(checkpoint))
-    refuse_to_overwrite(output, [path])
-    from styleflow_core.checkpoints.generators import load_generator, save_generator
+    from styleflow_core.checkpoints.generators import KIND, load_generator, save_generator
+    from styleflow_core.storage.tensors import holds
 
+    check_output(output, partial(holds, kind=KIND), [path], overwrite=overwrite)
     save_generator(load_generator(path), output)
     print(output)
 

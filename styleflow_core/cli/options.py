@@ -45,6 +45,9 @@ Output = Annotated[
 OutputFile = Annotated[Path, Option("-o", "--output", help="The file to write.")]
 OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
 SubjectIndex = Annotated[int, Option(min=0, help="Which subject of a photo; 0 is the largest.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Also replace files that StyleFlow did not make. An input never is.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -16,6 +16,7 @@ from styleflow_core.cli.options import (
     Latent,
     ModelName,
     OutputFile,
+    Overwrite,
     Quality,
     Seed,
     SubjectIndex,
@@ -25,9 +26,10 @@ from styleflow_core.cli.options import (
     one_source,
 )
 from styleflow_core.cli.progress import projection_bar
+from styleflow_core.cli.reports import Report
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.storage.inputs import refuse_to_overwrite
+from styleflow_core.storage.outputs import check_output
 
 if TYPE_CHECKING:
     from styleflow_core.api.model import Model
@@ -56,10 +58,11 @@ def sweep(
     generator: GeneratorFile = None,
     flow: FlowFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Move one or two attributes through a range, after any --set."""
     asked = checked_changes(domain, model, changes)
-    ranges = [(name.strip(), stops.split("..")) for name, _, stops in (text.partition("=") for text in over)]
+    ranges = [_range(text) for text in over]
     if len(ranges) > 2 or any(len(stops) < 2 for _, stops in ranges):
         raise StyleFlowError("Write --over NAME=FIRST..LAST, once or twice.")
     checked_changes(domain, model, [f"{name}={stop}" for name, stops in ranges for stop in stops])
@@ -67,15 +70,19 @@ def sweep(
     if not (animated or is_picture_name(output)):
         raise StyleFlowError(f"{output} must have a picture's suffix, or be a .gif or .mp4.")
     one_source({"PHOTO": photo, "--seed": seed, "--latent": latent})
-    refuse_to_overwrite(output, [photo, latent])
+    from styleflow_core.api.sheets import is_our_sheet
+
+    check_output(output, is_our_sheet, [photo, latent], overwrite=overwrite)
     loaded = load_model(domain, model, device, generator, flow)
     from styleflow_core.api.sweeps import Axis, save_sweep
 
     start = _start(loaded, photo, seed, latent, truncation, subject, aligned, quality).edit(*asked)
     across = Axis(*ranges[0], frames or (24 if animated else 5))
     down = Axis(*ranges[1], 3 if animated else frames or 5) if len(ranges) == 2 else None
-    save_sweep(start, across, down, output, size)
-    print(output)
+    save_sweep(start, across, down, output, size, overwrite=overwrite)
+    report = Report()
+    report.picture(photo or latent, output, start.edits[len(start.edits) - len(asked) :])
+    report.finish()
 
 
 def transfer(
@@ -97,6 +104,7 @@ def transfer(
     generator: GeneratorFile = None,
     flow: FlowFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Copy chosen attributes from one picture to another."""
     names = [installed().get(domain).attribute(name).name for text in copy for name in text.split(",")]
@@ -104,7 +112,9 @@ def transfer(
     one_source({"--from": source, "--from-seed": source_seed})
     if not is_picture_name(output):
         raise StyleFlowError(f"{output} must have a picture's suffix.")
-    refuse_to_overwrite(output, [photo, latent, source])
+    from styleflow_core.photos.metadata import is_our_picture
+
+    check_output(output, is_our_picture, [photo, latent, source], overwrite=overwrite)
     loaded = load_model(domain, model, device, generator, flow)
     if source and is_picture_name(source):
         values = loaded.attributes(source, aligned=aligned)
@@ -115,8 +125,16 @@ def transfer(
     result = _start(loaded, photo, seed, latent, truncation, subject, aligned, quality).transfer(
         values, *names
     )
-    result.save(output)
-    print(output, *result.edits[-len(names) :], sep="\n  ")
+    result.save(output, overwrite=overwrite)
+    report = Report()
+    report.picture(photo or latent, output, result.edits[-len(names) :])
+    report.finish()
+
+
+def _range(text: str) -> tuple[str, list[str]]:
+    """In -20..+20 the plus is only a sign."""
+    name, _, stops = text.partition("=")
+    return name.strip(), [stop.strip().removeprefix("+") for stop in stops.split("..")]
 
 
 def _start(

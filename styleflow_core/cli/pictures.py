@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
-from styleflow_core.api.batches import expand, is_picture_name, plan_outputs
+from styleflow_core.api.batches import expand, names_a_file, numbered, plan_outputs, tagged
 from styleflow_core.cli.options import (
     Aligned,
     Changes,
@@ -23,6 +23,7 @@ from styleflow_core.cli.options import (
     ModelName,
     Output,
     OutputFile,
+    Overwrite,
     Quality,
     Seed,
     SubjectIndex,
@@ -32,10 +33,11 @@ from styleflow_core.cli.options import (
     one_source,
 )
 from styleflow_core.cli.progress import projection_bar
+from styleflow_core.cli.reports import Report
 from styleflow_core.domain.layer_map import parse_rows
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.evaluation.methods import DEFAULT, METHODS
-from styleflow_core.storage.inputs import refuse_to_overwrite
+from styleflow_core.storage.outputs import check_output, protect_inputs
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -53,6 +55,7 @@ def render(
     model: ModelName = None,
     generator: GeneratorFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw a seed, or every code in a latent file."""
     one_source({"--seed": seed, "--latent": latent})
@@ -69,10 +72,10 @@ def render(
         raise StyleFlowError("Give --domain, or --generator with a checkpoint.")
     from styleflow_core.photos.saving import save_picture
 
-    for image, path in zip(
-        images, _numbered(output, latent.stem if latent else f"seed{seed}", count), strict=True
-    ):
-        save_picture(image, path, None)
+    paths = numbered(output, latent.stem if latent else f"seed{seed}", count)
+    _check_pictures(paths, [latent], overwrite)
+    for image, path in zip(images, paths, strict=True):
+        save_picture(image, path, overwrite=overwrite)
         print(path)
 
 
@@ -103,6 +106,8 @@ def edit(
     flow: FlowFile = None,
     encoder: EncoderFile = None,
     device: Device = None,
+    as_json: Json = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Change the named attributes and keep the rest."""
     asked = checked_changes(domain, model, changes)
@@ -114,11 +119,13 @@ def edit(
     if subject != "all" and not subject.isdecimal():
         raise StyleFlowError(f"--subject cannot be {subject!r}. Use a number, or all.")
     inputs = expand(photos or ())
-    outputs = plan_outputs(inputs, output) if inputs else [output]
-    for path in (*outputs, *filter(None, [save_latent])):
-        refuse_to_overwrite(path, [latent, mask])
+    outputs = plan_outputs(inputs, output) if inputs else []
+    protect_inputs(outputs, [mask])
+    one_file = names_a_file(output)
     if save_latent and (save_latent.suffix.lower() != ".npz" or len(inputs) > 1 or subject == "all"):
         raise StyleFlowError("--save-latent takes an .npz file, and one picture with one subject.")
+    if save_latent:
+        _check_latent(save_latent, [*inputs, latent, mask], overwrite)
     chosen_rows = parse_rows(rows) if rows is not None else None
     loaded = load_model(domain, model, device, generator, flow, encoder)
     from styleflow_core.api.photo_edits import EditJob
@@ -134,21 +141,36 @@ def edit(
         quality,
         method=method,
     )
-    if inputs:
-        _edit_photos(
-            job, inputs, outputs, save_latent, resume=not is_picture_name(output) and not save_latent
-        )
-        return
-    from styleflow_core.training.workers import share
+    report = Report(as_json)
 
-    pictures = loaded.from_latents(latent) if latent else [loaded.from_seed(seed or 0, truncation)]
-    if save_latent and len(pictures) > 1:
-        raise StyleFlowError(f"--save-latent takes one picture, and {latent} holds {len(pictures)}.")
-    paths = _numbered(output, latent.stem if latent else f"seed{seed}", len(pictures))
-    for picture, path in share(list(zip(pictures, paths, strict=True))):
-        edited = job.apply(picture)
-        edited.save(path, mask)
-        _finish(edited, path, len(asked), save_latent)
+    def finish(source: Path | None, path: Path, edited: Sequence["Picture"]) -> None:
+        report.picture(source, path, job.outcomes(edited))
+        if save_latent:
+            edited[0].save_latent(save_latent, overwrite=overwrite)
+            print(save_latent, file=sys.stderr if as_json else sys.stdout)
+
+    def edit_photo(index: int) -> None:
+        photo, path = inputs[index], outputs[index]
+        if not (one_file or save_latent) and (outcomes := job.done(photo, path)):
+            report.picture(photo, path, outcomes, up_to_date=True)
+        else:
+            finish(photo, path, _edited_photo(job, photo, path, overwrite))
+
+    if inputs:
+        _each(inputs, edit_photo, report)
+    else:
+        from styleflow_core.training.workers import share
+
+        pictures = loaded.from_latents(latent) if latent else [loaded.from_seed(seed or 0, truncation)]
+        if save_latent and len(pictures) > 1:
+            raise StyleFlowError(f"--save-latent takes one picture, and {latent} holds {len(pictures)}.")
+        paths = numbered(output, latent.stem if latent else f"seed{seed}", len(pictures))
+        _check_pictures(paths, [latent, mask], overwrite)
+        for picture, path in share(list(zip(pictures, paths, strict=True))):
+            edited = job.apply(picture)
+            edited.save(path, overwrite=overwrite)
+            finish(latent, path, [edited])
+    report.finish()
 
 
 def sample(
@@ -162,16 +184,23 @@ def sample(
     generator: GeneratorFile = None,
     flow: FlowFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Draw new pictures that have the given attributes."""
     asked = checked_changes(domain, model, changes)
-    paths = _numbered(output, f"sample{seed}", count)
+    paths, one_file = numbered(output, f"sample{seed}", count), names_a_file(output)
     pictures = load_model(domain, model, device, generator, flow).sample(
         count, *asked, seed=seed, truncation=truncation
     )
+    from styleflow_core.photos.metadata import our_record
+
+    report = Report()
     for picture, path in zip(pictures, paths, strict=True):
-        picture.save(path)
-        print(path, flush=True)
+        if not one_file and path.exists() and our_record(path) != picture.record():
+            path = tagged(path, json.dumps(picture.record()).encode())  # another run's sample stays
+        picture.save(path, overwrite=overwrite)
+        report.picture(None, path, [condition for condition in picture.conditions if not condition.on_target])
+    report.finish()
 
 
 def attributes(
@@ -188,7 +217,7 @@ def attributes(
     inputs = expand(photos)
     loaded = load_model(domain, model, device, labellers=labellers)
 
-    def report(index: int) -> None:
+    def measure(index: int) -> None:
         values = loaded.attributes(inputs[index], subject=subject, aligned=aligned)
         short = json.loads(
             json.dumps(values), parse_float=lambda text: round(float(text), 4 if as_json else 2)
@@ -198,7 +227,9 @@ def attributes(
         )
         print(json.dumps({"file": str(inputs[index]), "attributes": short}) if as_json else line, flush=True)
 
-    _each(inputs, report)
+    report = Report()
+    _each(inputs, measure, report)
+    report.finish()
 
 
 def project(
@@ -212,67 +243,53 @@ def project(
     generator: GeneratorFile = None,
     encoder: EncoderFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Find a photo's latent, and save it with the photo as .npz for `edit --latent`."""
     if output.suffix.lower() != ".npz":
         raise StyleFlowError(f"{output} must end in .npz.")
+    _check_latent(output, [photo], overwrite)
     loaded = load_model(domain, model, device, generator, encoder=encoder)
     with projection_bar() as progress:
         picture = loaded.from_photo(
             photo, subject=subject, aligned=aligned, quality=quality, progress=progress
         )
-    picture.save_latent(output)
+    picture.save_latent(output, overwrite=overwrite)
     print(output)
 
 
-def _edit_photos(
-    job: "EditJob", inputs: Sequence[Path], outputs: Sequence[Path], save_latent: Path | None, *, resume: bool
-) -> None:
-    def edit_one(index: int) -> None:
-        photo, output = inputs[index], outputs[index]
-        if resume and job.is_done(photo, output):
-            print(f"{output} is up to date")
-            return
-        with projection_bar() as progress:
-            edited, found = job.run(photo, output, progress)
-        if found > 1 and job.subject == 0:
-            print(
-                f"{photo} has {found} subjects. The largest was edited; --subject chooses.", file=sys.stderr
-            )
-        for picture in edited:
-            _finish(picture, output, len(job.changes), save_latent)
-
-    _each(inputs, edit_one)
+def _edited_photo(job: "EditJob", photo: Path, output: Path, overwrite: bool) -> list["Picture"]:
+    with projection_bar() as progress:
+        edited, found = job.run(photo, output, progress, overwrite=overwrite)
+    if found > 1 and job.subject == 0:
+        print(f"{photo} has {found} subjects. The largest was edited; --subject chooses.", file=sys.stderr)
+    return edited
 
 
-def _each(inputs: Sequence[Path], work: Callable[[int], None]) -> None:
+def _each(inputs: Sequence[Path], work: Callable[[int], None], report: Report) -> None:
     """Among several inputs, a bad one is reported and the rest go on."""
     from tqdm import tqdm
 
     from styleflow_core.training.workers import share
 
-    failures = 0
     for index in tqdm(share(range(len(inputs))), unit="photo", disable=len(inputs) == 1 or None):
         try:
             work(index)
         except StyleFlowError as error:
-            failures += 1
+            report.errors += 1
             named = inputs[index].name in str(error)
             tqdm.write(f"error: {error}" if named else f"error: {inputs[index]}: {error}", sys.stderr)
-    if failures:
-        raise Exit(1)
 
 
-def _finish(picture: "Picture", path: Path, new_edits: int, save_latent: Path | None) -> None:
-    print(path, *picture.edits[-new_edits:], sep="\n  ", flush=True)
-    if save_latent:
-        picture.save_latent(save_latent)
-        print(save_latent)
+def _check_pictures(outputs: Sequence[Path], inputs: Sequence[Path | None], overwrite: bool) -> None:
+    """All of them, before the first is drawn."""
+    from styleflow_core.photos.metadata import is_our_picture
+
+    for output in outputs:
+        check_output(output, is_our_picture, inputs, overwrite=overwrite)
 
 
-def _numbered(output: Path, stem: str, count: int) -> list[Path]:
-    if count == 1:
-        return [output if is_picture_name(output) else output / f"{stem}.png"]
-    if is_picture_name(output):
-        raise StyleFlowError(f"{count} pictures cannot go into the one file {output}. Give a folder.")
-    return [output / f"{stem}-{index:04d}.png" for index in range(count)]
+def _check_latent(output: Path, inputs: Sequence[Path | None], overwrite: bool) -> None:
+    from styleflow_core.api.saved_latent import is_our_latent
+
+    check_output(output, is_our_latent, inputs, overwrite=overwrite)

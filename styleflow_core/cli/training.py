@@ -1,6 +1,7 @@
 """`styleflow dataset`, `train` and `fit`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,12 +17,16 @@ from styleflow_core.cli.options import (
     ModelName,
     OutputFile,
     OutputFolder,
+    Overwrite,
     Truncation,
     load_model,
 )
+from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError, unknown
-from styleflow_core.storage.inputs import refuse_to_overwrite
+from styleflow_core.storage.outputs import check_output
+
+SMALLEST_SIDE = 8
 
 train = Typer(help="Train one part of a model. Run a command again to resume it.")
 Samples = Annotated[int, Option("-n", "--samples", min=1, help="How many pictures to generate and label.")]
@@ -59,12 +64,13 @@ def train_flow(
     batch: Batch = None,
     layers: Annotated[int, Option(min=1, help="ConcatSquash layers in the field.")] = 4,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train the conditional flow."""
     if objective not in ("matching", "likelihood"):
         raise unknown("objective", objective, ("matching", "likelihood"))
     declared = installed().get(domain)
-    _check_output(output, ".safetensors", data)
+    _check_weights(output, "flow", data, overwrite)
     from styleflow_core.api.devices import choose_device
     from styleflow_core.api.fitting import fit_flow
     from styleflow_core.training.flow import FlowTraining
@@ -94,10 +100,11 @@ def train_attributes(
         Path | None, Option(help="An earlier attribute network, to go on from its backbone.")
     ] = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train an attribute network, and score it on every tenth picture, held out."""
     declared = installed().get(domain)
-    _check_output(output, ".safetensors", start)
+    _check_weights(output, "attribute network", start, overwrite)
     try:
         sides = [int(side) for side in size.lower().split("x", 1)]
         weights = {
@@ -106,6 +113,8 @@ def train_attributes(
         }
     except ValueError:
         raise StyleFlowError("Write --size like 128 or 192x128, and --weight like NAME=2.") from None
+    if min(sides) < SMALLEST_SIDE:
+        raise StyleFlowError(f"--size cannot be {size}. Use at least {SMALLEST_SIDE} pixels a side.")
     from styleflow_core.api.devices import choose_device
     from styleflow_core.networks.attribute_network import NetworkSettings
     from styleflow_core.training.attributes import AttributeTraining, score, train_attribute_network
@@ -141,9 +150,10 @@ def train_preview(
     model: ModelName = None,
     generator: GeneratorFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's preview."""
-    _check_output(output, ".safetensors", generator)
+    _check_weights(output, "preview", generator, overwrite)
     loaded = load_model(domain, model, device, generator)
     from styleflow_core.api.fitting import fit_preview
 
@@ -158,9 +168,10 @@ def train_matte(
     model: ModelName = None,
     generator: GeneratorFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's matte, with which edits of photos leave the background alone."""
-    _check_output(output, ".safetensors", generator)
+    _check_weights(output, "matte", generator, overwrite)
     loaded = load_model(domain, model, device, generator)
     from styleflow_core.api.fitting import fit_matte
 
@@ -176,9 +187,10 @@ def train_encoder(
     model: ModelName = None,
     generator: GeneratorFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's encoder, from whose guess projection starts."""
-    _check_output(output, ".safetensors", generator)
+    _check_weights(output, "encoder", generator, overwrite)
     loaded = load_model(domain, model, device, generator)
     from styleflow_core.api.fitting import fit_encoder
 
@@ -194,9 +206,11 @@ def train_layers(
     generator: GeneratorFile = None,
     flow: FlowFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Measure which rows of W+ each attribute's edit should change."""
-    _check_output(output, ".json", None)
+    _require_suffix(output, ".json")
+    check_output(output, LayerMap.is_in, overwrite=overwrite)
     loaded = load_model(domain, model, device, generator, flow)
     from styleflow_core.api.fitting import fit_layer_map
 
@@ -214,9 +228,10 @@ def train_trim(
     edits: Annotated[int, Option(min=4, help="How many to learn from, for each attribute.")] = 2000,
     model: ModelName = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fit a model's trim, which takes back what edits drag along. Attributes that it has already are kept."""
-    _check_output(output, ".safetensors", None)
+    _check_weights(output, "trim", None, overwrite)
     loaded = load_model(domain, model, device)
     from styleflow_core.api.fitting import fit_trim
 
@@ -239,6 +254,9 @@ def fit(
     search_pictures: SearchPictures = 6,
     labellers: Labellers = None,
     device: Device = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Fit again the steps that were fitted with other settings.")
+    ] = False,
 ) -> None:
     """Every step from a generator to a model, for use with --model. Run it again to resume."""
     loaded = load_model(domain, model, device, generator, flow, encoder, labellers)
@@ -253,11 +271,18 @@ def fit(
         flow_training=FlowTraining(epochs=epochs),
         search_pictures=search_pictures,
         keep_flow=flow is not None,
+        overwrite=overwrite,
     )
     print(output)
 
 
-def _check_output(output: Path, suffix: str, source: Path | str | None) -> None:
+def _check_weights(output: Path, kind: str, source: Path | str | None, overwrite: bool) -> None:
+    _require_suffix(output, ".safetensors")
+    from styleflow_core.storage.tensors import holds
+
+    check_output(output, partial(holds, kind=kind), [Path(source) if source else None], overwrite=overwrite)
+
+
+def _require_suffix(output: Path, suffix: str) -> None:
     if output.suffix != suffix:
         raise StyleFlowError(f"{output} must end in {suffix}.")
-    refuse_to_overwrite(output, [Path(source) if source else None])

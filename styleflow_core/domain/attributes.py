@@ -17,6 +17,7 @@ from styleflow_core.errors import StyleFlowError, unknown
 Reading = Sequence[float]
 Value = float | str | Sequence[float]
 NAME_PATTERN = r"^[a-z][a-z0-9_]*$"
+_SWITCHES = (("false", "true"), ("no", "yes"), ("off", "on"))
 
 
 class Attribute(Frozen):
@@ -31,6 +32,11 @@ class Attribute(Frozen):
     @property
     def width(self) -> int:
         return 1
+
+    @property
+    def layout(self) -> str:
+        """What the numbers of a reading stand for. Fitted files store it, so the wording must not change."""
+        return self.kind
 
     @property
     @abstractmethod
@@ -56,6 +62,13 @@ class Attribute(Frozen):
     def miss(self, start: Reading, reached: Reading, goal: Reading) -> float:
         """How far from its goal an edit ended."""
         return self.distance(reached, goal)
+
+    def progress(self, start: Reading, reached: Reading, goal: Reading) -> float:
+        """The share of the way to another `goal` that was covered. Above 1, the edit went past it."""
+        along = sum(
+            (end - first) * (now - first) for first, now, end in zip(start, reached, goal, strict=True)
+        )
+        return along / math.dist(start, goal) ** 2
 
     def mirrored(self, reading: Reading) -> Reading:
         """The reading of the picture's mirror image."""
@@ -93,10 +106,23 @@ class Continuous(Attribute):
         return self
 
     @property
+    def layout(self) -> str:
+        return f"saturating from {self.low:g} to {self.high:g}" if self.saturates else self.kind
+
+    @property
+    def end_names(self) -> tuple[tuple[str, str], ...]:
+        """Pairs of words for `low` and `high`. A scale from 0 to 1 says how much of something there is."""
+        return _SWITCHES if (self.low, self.high) == (0, 1) else ()
+
+    @property
     def valid_values(self) -> str:
         return f"a number from {self.low:g} to {self.high:g}" + (f" ({self.unit})" if self.unit else "")
 
     def target(self, value: Value, current: Reading) -> Reading:
+        word = str(value).strip().lower()
+        for names in self.end_names:
+            if word in names:
+                return [float((self.low, self.high)[names.index(word)])]
         number = self._number(value)
         if not self.low <= number <= self.high:
             raise self._invalid(value)
@@ -127,19 +153,32 @@ class Binary(Continuous):
     def valid_values(self) -> str:
         return f"0 or {self.labels[0]}, 1 or {self.labels[1]}, or a number between"
 
-    def target(self, value: Value, current: Reading) -> Reading:
-        word = str(value).strip().lower()
-        for labels in (self.labels, ("false", "true")):
-            if word in labels:
-                return [float(labels.index(word))]
-        return super().target(value, current)
+    @property
+    def layout(self) -> str:
+        return f"binary ({', '.join(self.labels)})"
+
+    @property
+    def end_names(self) -> tuple[tuple[str, str], ...]:
+        return self.labels, *_SWITCHES
 
 
 class Categorical(Attribute):
     kind = "categorical"
 
     choices: tuple[str, ...] = Field(min_length=2)
+    synonyms: Mapping[str, str] = {}
+    """Other words for some choices, in lower case: `{"gray": "grey"}`."""
     tolerance: float = 0.15
+
+    @model_validator(mode="after")
+    def _synonyms_resolve(self) -> Self:
+        if not set(self.synonyms.values()) <= set(self.choices):
+            raise ValueError("every synonym must stand for one of the choices")
+        return self
+
+    @property
+    def layout(self) -> str:
+        return f"categorical ({', '.join(self.choices)})"
 
     @property
     def width(self) -> int:
@@ -150,7 +189,8 @@ class Categorical(Attribute):
         return "one of " + ", ".join(self.choices)
 
     def target(self, value: Value, current: Reading) -> Reading:
-        reading = [float(choice.lower() == str(value).strip().lower()) for choice in self.choices]
+        word = str(value).strip().lower()
+        reading = [float(choice.lower() == self.synonyms.get(word, word).lower()) for choice in self.choices]
         if not any(reading):
             raise unknown(self.name, value, self.choices)
         return reading
@@ -160,6 +200,9 @@ class Categorical(Attribute):
 
     def distance(self, first: Reading, second: Reading) -> float:
         return sum(abs(a - b) for a, b in zip(first, second, strict=True)) / 2
+
+    def progress(self, start: Reading, reached: Reading, goal: Reading) -> float:
+        return 1 - self.distance(reached, goal) / self.distance(start, goal)
 
 
 class Angle(Attribute):
@@ -184,10 +227,21 @@ class Angle(Attribute):
         return [(current[0] + self._number(amount)) % 360]
 
     def distance(self, first: Reading, second: Reading) -> float:
-        return abs((first[0] - second[0] + 180) % 360 - 180)
+        return abs(_turn(first, second))
+
+    def progress(self, start: Reading, reached: Reading, goal: Reading) -> float:
+        asked = _turn(start, goal)
+        # Each reading is placed from the nearer end, since a half turn can go either way round.
+        if self.distance(reached, goal) < self.distance(start, reached):
+            return 1 - _turn(reached, goal) / asked
+        return _turn(start, reached) / asked
 
     def mirrored(self, reading: Reading) -> Reading:
         return [(2 * self.mirror_axis - reading[0]) % 360]
+
+
+def _turn(start: Reading, end: Reading) -> float:
+    return (end[0] - start[0] + 180) % 360 - 180
 
 
 class Vector(Attribute):
@@ -212,6 +266,10 @@ class Vector(Attribute):
     @property
     def width(self) -> int:
         return self.size
+
+    @property
+    def layout(self) -> str:
+        return f"a vector of {self.size}"
 
     @property
     def valid_values(self) -> str:

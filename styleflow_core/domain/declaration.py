@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from styleflow_core.domain.attributes import Attribute, Reading, Value
+from styleflow_core.domain.attributes import Attribute, Categorical, Reading, Value
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.sources import Source
 from styleflow_core.errors import unknown
@@ -16,15 +16,31 @@ INTERFACE_VERSION = 1
 
 
 class Implication(Frozen):
-    """Asking for a value of `when` between `above` and `below` also asks for the values in `then`.
+    """Asking for a value of `when` also asks for the values in `then`.
 
+    A number must lie between `above` and `below`, and a choice must be `among` those named.
     Edits hold other attributes in place; this names the combinations where that would make no sense.
     """
 
     when: str
     above: float = -math.inf
     below: float = math.inf
+    among: tuple[str, ...] = ()
     then: Mapping[str, Value]
+
+    def holds_for(self, value: Value) -> bool:
+        if isinstance(value, float | int):
+            return self.above < value < self.below
+        return not self.among or value in self.among
+
+    def check(self, attribute: Attribute) -> None:
+        if attribute.width > 1 and (self.above, self.below) != (-math.inf, math.inf):
+            raise ValueError(
+                f"{self.when} is not one number, so it has no above or below; name choices with among"
+            )
+        choices = attribute.choices if isinstance(attribute, Categorical) else ()
+        if strangers := set(self.among) - set(choices):
+            raise ValueError(f"{', '.join(sorted(strangers))} is not a choice of {self.when}")
 
 
 class Domain(Frozen):
@@ -70,6 +86,7 @@ class Domain(Frozen):
                 raise ValueError(
                     f"an implication names {', '.join(sorted(undeclared))}, which is not declared"
                 )
+            implication.check(self.attribute(implication.when))
         return self
 
     def values(self, readings: Mapping[str, Reading]) -> dict[str, Value]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -23,6 +24,13 @@ class Document(Frozen):
         if not path.is_file():
             raise StyleFlowError(f"{path} does not exist, so there is no {cls.title} there. Check the path.")
         return cls.parse(path.read_bytes(), path)
+
+    @classmethod
+    def is_in(cls, path: Path) -> bool:
+        """Whether the file is such a document."""
+        with suppress(StyleFlowError):
+            return bool(cls.read(path))
+        return False
 
     @classmethod
     def parse(cls, text: str | bytes, origin: Path) -> Self:

@@ -38,6 +38,7 @@ class Registry:
                 self._admit(entry, domain)
 
     def get(self, name: str) -> Domain:
+        name = name.strip().lower()
         if name in self.domains:
             return self.domains[name]
         if name in self.problems:

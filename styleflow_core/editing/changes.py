@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Self
 
-from styleflow_core.domain.attributes import Reading, Value
+from styleflow_core.domain.attributes import Attribute, Reading, Value
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.errors import StyleFlowError
+
+LEAST_DELIVERED = 0.5  # of the asked change
+NEAR_ENOUGH = 0.2  # of the asked change, either way
 
 
 class Change(Frozen):
@@ -43,6 +46,11 @@ class Change(Frozen):
 
     def goal(self, domain: Domain, current: Reading) -> Reading:
         attribute = domain.attribute(self.name)
+        if not self.relative and (signed := re.fullmatch(r"\s*\+\s*([\d.]+)\s*", str(self.value))):
+            name, number = attribute.name, signed[1]
+            raise StyleFlowError(
+                f"{self} is ambiguous. Write {name}+={number} to add {number}, or {name}={number} to set it."
+            )
         return (attribute.shifted if self.relative else attribute.target)(self.value, current)
 
     def __str__(self) -> str:
@@ -64,16 +72,50 @@ class Edit(Frozen):
     asked: float | str | tuple[float, ...]
     reached: float | str | tuple[float, ...]
     delivered: float
-    """The share of the way from `before` to `asked` that was covered."""
+    """The share of the way from `before` to `asked` that was covered. Above 1, the edit went too far."""
     on_target: bool
 
+    @classmethod
+    def measured(
+        cls,
+        attribute: Attribute,
+        change: Change,
+        before: Reading,
+        goal: Reading,
+        reached: Reading,
+        origin: Reading | None = None,
+    ) -> Self:
+        """`origin` is where the edit started from, if it replaced the last one."""
+        tolerances = attribute.miss(origin or before, reached, goal) / attribute.tolerance
+        far = attribute.distance(before, goal) > attribute.tolerance
+        delivered = attribute.progress(before, reached, goal) if far else 1.0
+        allowed = 4 if far and abs(delivered - 1) <= NEAR_ENOUGH else 2 if delivered >= LEAST_DELIVERED else 1
+        return cls(
+            change=change.model_copy(update={"name": attribute.name}),
+            before=attribute.value(before),  # type: ignore[arg-type]
+            asked=attribute.value(goal),  # type: ignore[arg-type]
+            reached=attribute.value(reached),  # type: ignore[arg-type]
+            delivered=delivered,
+            on_target=tolerances <= allowed or attribute.value(reached) == attribute.value(goal),
+        )
+
+    @property
+    def failed(self) -> bool:
+        """Under half of the change was delivered."""
+        return not self.on_target and self.delivered < LEAST_DELIVERED
+
     def __str__(self) -> str:
+        share = f"{max(self.delivered, 0):.0%}"
         if isinstance(self.asked, tuple):
-            told = f"{self.change.name}: asked {self.change.value}, reached {self.delivered:.0%} of the way"
+            told = f"{self.change.name}: asked {self.change.value}, reached {share} of the way"
         else:
             before, asked, reached = map(short, (self.before, self.asked, self.reached))
             told = f"{self.change.name}: was {before}, asked {asked}, reached {reached}"
-        return told if self.on_target else told + " (the rest is out of reach for this picture)"
+        if self.on_target:
+            return told
+        if self.delivered >= 1:
+            return f"{told} (went too far)"
+        return f"{told} (fell short, at {share} of the change: the rest is out of reach for this picture)"
 
 
 def short(value: Value) -> str:

@@ -19,7 +19,6 @@ from styleflow_core.flow.attribute_flow import AttributeFlow
 
 CHECKS = 6
 FULL_CHECKS = 2
-NEAR_ENOUGH = 0.8  # of the asked change
 MODES = ("accurate", "fast")
 
 
@@ -83,7 +82,7 @@ class Editor:
             insist=change.relative and 0 < attribute.distance(before, goal) <= attribute.tolerance,
             leeway=0.5 ** len(state.edits),  # so that a long sequence cannot creep past the breaking point
         )
-        edit = _outcome(attribute, change, origin, before, goal, result.readings[name])
+        edit = Edit.measured(attribute, change, before, goal, result.readings[name], origin)
         anchors = {**state.anchors, **{key: result.readings[key] for key in goals}}
         return replace(
             state,
@@ -163,25 +162,8 @@ class Editor:
         implied = {
             name: self.flow.attributes[name].target(value, readings[name])
             for rule in self.domain.implications
-            if rule.when in goals and rule.above < goals[rule.when][0] < rule.below
+            if rule.when in goals and rule.holds_for(self.domain.attribute(rule.when).value(goals[rule.when]))
             for name, value in rule.then.items()
             if name in self.flow.attributes
         }
         return implied | dict(goals)
-
-
-def _outcome(
-    attribute: Attribute, change: Change, origin: Reading, before: Reading, goal: Reading, reached: Reading
-) -> Edit:
-    """`origin` differs from `before` where the change replaced the last one."""
-    asked, left = attribute.distance(before, goal), attribute.miss(origin, reached, goal)
-    delivered = 1 - left / asked if asked > attribute.tolerance else 1.0
-    return Edit(
-        change=change.model_copy(update={"name": attribute.name}),
-        before=attribute.value(before),  # type: ignore[arg-type]
-        asked=attribute.value(goal),  # type: ignore[arg-type]
-        reached=attribute.value(reached),  # type: ignore[arg-type]
-        delivered=delivered,
-        on_target=left <= 2 * attribute.tolerance
-        or (delivered >= NEAR_ENOUGH and left <= 4 * attribute.tolerance),
-    )

@@ -1,19 +1,51 @@
 """Conditional sampling: new pictures with some attributes fixed and the rest as the data has them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 
-from styleflow_core.domain.attributes import Reading
+from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.domain.layer_map import Subset
-from styleflow_core.editing.changes import Change
+from styleflow_core.editing.changes import Change, Edit, short
 from styleflow_core.editing.correction import Aim, Attempt, land
 from styleflow_core.editing.editor import CHECKS, Editor, State
 from styleflow_core.editing.gauge import Gauge
 from styleflow_core.errors import StyleFlowError
 
 NEIGHBOURS = 48
+
+
+class Condition(Edit):
+    """What a sample was to have, and what it has. `before` is the typical picture's value."""
+
+    @classmethod
+    def of(cls, attribute: Attribute, change: Change, typical: Reading, reached: Reading) -> "Condition":
+        goal = attribute.target(change.value, typical)
+        found = cls.measured(attribute, change, typical, goal, reached)
+        # A sample does not start from the typical picture, so near is enough, however little that differs.
+        near = attribute.miss(typical, reached, goal) <= 2 * attribute.tolerance
+        return found.model_copy(update={"on_target": found.on_target or near})
+
+    def __str__(self) -> str:
+        reached = (
+            f"{self.delivered:.0%} of the way" if isinstance(self.reached, tuple) else short(self.reached)
+        )
+        return f"{self.change} is {'met' if self.on_target else 'not met'}: reached {reached}"
+
+
+@dataclass(frozen=True)
+class Sample:
+    state: State
+    conditions: tuple[Condition, ...]
+    seed: Sequence[int]
+    truncation: float
+
+    def record(self) -> dict[str, Any]:
+        conditions = [str(condition.change) for condition in self.conditions]
+        return {"conditions": conditions, "seed": list(self.seed), "truncation": self.truncation}
 
 
 def sample(
@@ -23,7 +55,7 @@ def sample(
     seed: Sequence[int],
     truncation: float,
     gauge: Gauge,
-) -> State:
+) -> Sample:
     """`typical` is any picture of the domain. It gives the unnamed attributes if the flow keeps no examples."""
     flow, random = editor.flow, np.random.default_rng(seed)
     goals: dict[str, Reading] = {}
@@ -57,4 +89,9 @@ def sample(
     start = Attempt(editor.encode(ws, readings), readings)
     result = land(start, aims, measure, CHECKS if editor.correct else 0)
     readings = gauge.exact(result.encoding.ws)
-    return State(result.encoding.ws, readings, readings)
+    last = {editor.domain.attribute(change.name).name: change for change in changes}
+    conditions = tuple(
+        Condition.of(flow.attributes[name], change, typical.readings[name], readings[name])
+        for name, change in last.items()
+    )
+    return Sample(State(result.encoding.ws, readings, readings), conditions, seed, truncation)

@@ -6,12 +6,13 @@ know what the generator makes of a change to only some rows. The trim is fitted 
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from styleflow_core.domain.frozen import Frozen
+from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.attribute_flow import AttributeFlow
@@ -67,9 +68,10 @@ class Trim(nn.Module):
     axes: Tensor
     deviations: Tensor
 
-    def __init__(self, settings: TrimSettings, flow: AttributeFlow) -> None:
+    def __init__(self, settings: TrimSettings, flow: AttributeFlow, layer_map: LayerMap) -> None:
         super().__init__()
         self.settings, self.columns, self.flow_mark = settings, flow.columns, _mark(flow)
+        self.flow_digest, self.layer_map = flow.digest(), layer_map
         self.register_buffer("centre", torch.zeros(settings.width))
         self.register_buffer("axes", torch.zeros(settings.width, settings.components))
         self.register_buffer("deviations", torch.ones(settings.components))
@@ -111,22 +113,35 @@ class Trim(nn.Module):
     def coloured(self, white: Tensor) -> Tensor:
         return (white * self.deviations) @ self.axes.T
 
+    def fitted_to(self) -> dict[str, Any]:
+        """The flow's weights, and the rows and gains of the attributes that are trimmed."""
+        names = set(self.settings.attributes)
+        rows = self.layer_map.model_dump(mode="json", include={"subsets": names, "falling": names})
+        return {"flow": self.flow_digest, "layer_map": rows}
+
     def save(self, path: Path) -> None:
-        details = {"settings": self.settings.model_dump(), "flow": self.flow_mark}
+        details = {
+            "settings": self.settings.model_dump(),
+            "flow": self.flow_mark,
+            "fitted_to": self.fitted_to(),
+        }
         save_tensors(path, KIND, self.state_dict(), details, half=True)
 
     @classmethod
-    def load(cls, path: Path, flow: AttributeFlow, generator: Signature) -> Self:
+    def load(cls, path: Path, flow: AttributeFlow, layer_map: LayerMap, generator: Signature) -> Self:
         tensors, details = load_tensors(path, KIND)
         settings, mark = TrimSettings(**details["settings"]), _mark(flow)
-        same_flow = len(details["flow"]) == len(mark) and torch.allclose(
+        stale = StyleFlowError(
+            f"{path} was fitted to another generator, flow or layer map. Delete it, and run `styleflow train trim`."
+        )
+        same_data = len(details["flow"]) == len(mark) and torch.allclose(
             torch.tensor(details["flow"]), torch.tensor(mark), atol=1e-4
         )
-        if not (same_flow and settings.signature.same_or_tuned(generator)):
-            raise StyleFlowError(
-                f"{path} was fitted to another generator or flow. Delete it, and run `styleflow train trim`."
-            )
-        trim = cls(settings, flow)
+        if not (same_data and settings.signature.same_or_tuned(generator)):
+            raise stale
+        trim = cls(settings, flow, layer_map)
+        if "fitted_to" in details and details["fitted_to"] != trim.fitted_to():
+            raise stale
         trim.load_state_dict(tensors)
         return trim.to(flow.bounds.device).requires_grad_(False)
 

@@ -9,12 +9,13 @@ from torch import Tensor, nn
 
 from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.cnf import ConditionalFlow, FlowSettings
 from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.networks.coding import Coding, Readings, coding_for
-from styleflow_core.storage.tensors import load_tensors, save_tensors
+from styleflow_core.storage.tensors import digest, load_tensors, save_tensors
 
 KIND = "flow"
 EXAMPLES = 2048
@@ -78,11 +79,16 @@ class AttributeFlow(nn.Module):
         self.examples = conditions[:EXAMPLES].clone()
         self.bounds = conditions.quantile(torch.tensor([0.001, 0.999]), 0)
 
+    def digest(self) -> str:
+        """Tells one trained flow from another. In half precision, so that saving it changes nothing."""
+        return digest(*(tensor.half() for _, tensor in sorted(self.cnf.state_dict().items())))
+
     def save(self, path: Path) -> None:
         tensors = {name: t.half() if ".field." in name else t for name, t in self.state_dict().items()}
         details = {
             "settings": self.cnf.settings.model_dump(),
             "attributes": list(self.attributes),
+            "schema": schema_of(self.attributes.values()),
             "raw": self.raw,
             "signature": self.signature and self.signature.model_dump(),
         }
@@ -96,6 +102,7 @@ class AttributeFlow(nn.Module):
             raise StyleFlowError(
                 f"{path} edits {', '.join(strangers)}, so it is not a flow for {domain.name}."
             )
+        require_schema(path, details.get("schema", {}), domain.attributes)
         cnf = ConditionalFlow(FlowSettings(**details["settings"]))
         signature = details["signature"] and Signature(**details["signature"])
         flow = cls(cnf, [declared[name] for name in details["attributes"]], signature, raw=details["raw"])

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.frozen import Frozen
+from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.coding import coding_for
@@ -79,7 +80,11 @@ class AttributeNetwork(nn.Module):
         return code if mirrored is columns else coding.encode(torch.stack(mirrored, 1))
 
     def save(self, path: Path) -> None:
-        details = {"settings": self.settings.model_dump(), "attributes": list(self.codings)}
+        details = {
+            "settings": self.settings.model_dump(),
+            "attributes": list(self.codings),
+            "schema": schema_of(self.attributes),
+        }
         save_tensors(path, KIND, self.state_dict(), details, half=True)
 
     @classmethod
@@ -88,6 +93,7 @@ class AttributeNetwork(nn.Module):
         declared = {attribute.name: attribute for attribute in attributes}
         if strangers := [name for name in details["attributes"] if name not in declared]:
             raise StyleFlowError(f"{path} reads {', '.join(strangers)}, so it belongs to another domain.")
+        require_schema(path, details.get("schema", {}), attributes)
         network = cls(
             [declared[name] for name in details["attributes"]], NetworkSettings(**details["settings"])
         )

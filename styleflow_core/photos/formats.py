@@ -13,17 +13,20 @@ class PictureFormat:
     has_alpha: bool = True
     has_grey: bool = True
     has_profile: bool = True
+    has_exif: bool = True
 
 
 FORMATS = (
     PictureFormat("PNG", (".png",), {"compress_level": 1}),
-    PictureFormat("JPEG", (".jpg", ".jpeg"), {"quality": 95, "subsampling": 0}, has_alpha=False),
+    PictureFormat(
+        "JPEG", (".jpg", ".jpeg", ".jfif", ".jpe"), {"quality": 95, "subsampling": 0}, has_alpha=False
+    ),
     PictureFormat("WEBP", (".webp",), {"quality": 95}, has_grey=False),
     PictureFormat("AVIF", (".avif",), {"quality": 90, "speed": 8, "subsampling": "4:4:4"}, has_grey=False),
     PictureFormat("HEIF", (".heic", ".heif"), {"quality": 90}, has_grey=False),
     PictureFormat("TIFF", (".tif", ".tiff")),
-    PictureFormat("BMP", (".bmp",), has_alpha=False, has_profile=False),
-    PictureFormat("GIF", (".gif",), has_grey=False, has_profile=False),
+    PictureFormat("BMP", (".bmp",), has_alpha=False, has_profile=False, has_exif=False),
+    PictureFormat("GIF", (".gif",), has_grey=False, has_profile=False, has_exif=False),
 )
 FORMAT_BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
 PICTURE_SUFFIXES = frozenset(FORMAT_BY_SUFFIX)

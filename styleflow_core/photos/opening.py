@@ -2,6 +2,7 @@
 
 import warnings
 from io import BytesIO
+from os import PathLike
 from pathlib import Path
 
 from PIL import Image, UnidentifiedImageError
@@ -50,9 +51,17 @@ def open_photo(source: Path | str | bytes | Image.Image) -> Photo:
     raise StyleFlowError(f"{name} {problem}.")
 
 
+def file_of(source: object) -> Path | None:
+    """The file that a path names or a PIL image was opened from, whatever the working folder is later."""
+    name = getattr(source, "filename", source)
+    return Path(name).resolve() if name and isinstance(name, str | PathLike) else None
+
+
 def _decode(image: Image.Image) -> Photo:
     if image.width * image.height > MAX_PIXELS:  # known from the header, before any pixel is decoded
         raise Image.DecompressionBombError
-    image.load()  # first, because some decoders turn the pixels themselves and then clear the tag
+    photo = Photo.from_image(
+        image
+    )  # first, because some decoders turn the pixels themselves and clear the tag
     turn = _TURNS.get(orientation(image))
-    return Photo.from_image(image if turn is None else image.transpose(turn))
+    return photo if turn is None else photo.transposed(turn)

@@ -1,11 +1,12 @@
 """A photo in memory, whatever file it came from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
 
 from styleflow_core.photos.colour import to_srgb, usable_profile
+from styleflow_core.photos.file_info import INFO_KEY, FileInfo
 from styleflow_core.photos.metadata import safe_exif
 
 # An RGB image cannot carry a grey profile as "icc_profile", so a grey photo's travels under this key.
@@ -22,6 +23,7 @@ class Photo:
     profile: bytes | None = None
     """The pixels' ICC profile. None is sRGB."""
     exif: bytes | None = None
+    info: FileInfo = field(default_factory=FileInfo)
 
     def __post_init__(self) -> None:
         self.pixels.setflags(write=False)
@@ -31,11 +33,20 @@ class Photo:
     @classmethod
     def from_image(cls, image: Image.Image) -> "Photo":
         """From an image of any mode, taken to be upright."""
+        info = FileInfo.of(image)
         colours, profile = _colours(image)
-        photo = cls(np.asarray(colours), _alpha(image), profile, safe_exif(image))
+        photo = cls(np.asarray(colours), _alpha(image), profile, safe_exif(image), info)
         if _GREY in image.info and not photo.is_grey and (photo.pixels == photo.pixels[..., :1]).all():
             return replace(photo, pixels=photo.pixels[..., 0].copy(), profile=image.info[_GREY])
         return photo
+
+    def transposed(self, turn: Image.Transpose) -> "Photo":
+        def turned(array: np.ndarray) -> np.ndarray:
+            return np.asarray(Image.fromarray(array).transpose(turn))
+
+        return replace(
+            self, pixels=turned(self.pixels), alpha=None if self.alpha is None else turned(self.alpha)
+        )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -51,7 +62,7 @@ class Photo:
         return to_srgb(Image.fromarray(self.pixels), self.profile)
 
     def image(self) -> Image.Image:
-        """RGB or RGBA in the photo's own colour space, with the profile and EXIF in `info`."""
+        """RGB or RGBA in the photo's own colour space, with the profile and metadata in `info`."""
         image = to_srgb(Image.fromarray(self.pixels), None)
         if self.alpha is not None:
             image.putalpha(Image.fromarray(self.alpha))
@@ -61,6 +72,7 @@ class Photo:
             image.info["icc_profile"] = self.profile
         if self.exif:
             image.info["exif"] = self.exif
+        image.info[INFO_KEY] = self.info
         return image
 
 

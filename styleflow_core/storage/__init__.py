@@ -1,1 +1,1 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and only where nothing is lost."""

@@ -1,7 +1,9 @@
 """Our own weight files: safetensors with a kind, a format version and JSON details."""
 
+import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,21 @@ def save_tensors(
     header = {"kind": kind, "format_version": FORMAT_VERSION, "details": dict(details)}
     with atomic_path(path) as scratch:
         scratch.write_bytes(save(stored, {"styleflow": json.dumps(header)}))
+
+
+def holds(path: Path, kind: str) -> bool:
+    """Whether `save_tensors` wrote the file, as this kind."""
+    with suppress(SafetensorError, KeyError, ValueError, OSError), safe_open(path, "pt") as file:
+        return json.loads((file.metadata() or {})["styleflow"])["kind"] == kind
+    return False
+
+
+def digest(*tensors: Tensor) -> str:
+    """Tells one set of tensors from another."""
+    hashed = hashlib.sha256()
+    for tensor in tensors:
+        hashed.update(tensor.cpu().contiguous().numpy().data)
+    return hashed.hexdigest()[:16]
 
 
 def load_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:

@@ -15,9 +15,10 @@ from styleflow_core.networks.attribute_network import AttributeNetwork, NetworkS
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.coding import Readings
 from styleflow_core.networks.precision import quick_precision
+from styleflow_core.storage.tensors import digest
 from styleflow_core.training.augmentation import augment
 from styleflow_core.training.labelled_pictures import LabelledPictures
-from styleflow_core.training.loop import Schedule, batch_at, digest, optimise, seeded
+from styleflow_core.training.loop import Schedule, batch_at, optimise, seeded
 
 
 class AttributeTraining(Frozen):

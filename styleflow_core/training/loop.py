@@ -1,6 +1,5 @@
 """The training loop of every network: progress, a schedule, many workers, and resuming after a kill."""
 
-import hashlib
 import json
 import math
 import time
@@ -16,6 +15,7 @@ from torch.optim import AdamW, Optimizer
 from tqdm import tqdm
 
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.storage.tensors import digest as digest
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 from styleflow_core.training import workers
 
@@ -103,14 +103,6 @@ def batch_at(step: int, samples: int, batch: int) -> Tensor:
     epoch, position = divmod(step, samples // batch)
     order = torch.randperm(samples, generator=torch.Generator().manual_seed(epoch))
     return order[position * batch : (position + 1) * batch][workers.rank() :: workers.count()]
-
-
-def digest(*tensors: Tensor) -> str:
-    """Tells one training set from another."""
-    hashed = hashlib.sha256()
-    for tensor in tensors:
-        hashed.update(tensor.cpu().contiguous().numpy().data)
-    return hashed.hexdigest()[:16]
 
 
 def _adam(trained: Sequence[nn.Parameter], weight_decay: float) -> Optimizer:

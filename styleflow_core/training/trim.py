@@ -14,7 +14,7 @@ from tqdm import tqdm
 from styleflow_core.domain.attributes import Angle
 from styleflow_core.domain.protocols import IdentityMetric
 from styleflow_core.editing.editor import Editor
-from styleflow_core.editing.trim import Trim, TrimSettings
+from styleflow_core.editing.trim import KIND, Trim, TrimSettings
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.networks.coding import Readings
@@ -23,6 +23,7 @@ from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual, coarsened
+from styleflow_core.storage.tensors import holds
 from styleflow_core.training.loop import Schedule, optimise, seeded
 from styleflow_core.training.trim_cases import CANDIDATES, Case, Start, choose_case
 
@@ -65,14 +66,14 @@ class TrimTraining:
             raise StyleFlowError(
                 "This flow does not say what values occur. Use one from `styleflow train flow`."
             )
-        if output.exists():
-            trim = Trim.load(output, flow, signature)
+        if holds(output, KIND):
+            trim = Trim.load(output, flow, self.editor.layer_map, signature)
         else:
             kept = min(COMPONENTS, generator.w_dim)
             settings = TrimSettings(
                 rows=generator.rows, width=generator.w_dim, components=kept, signature=signature
             )
-            trim = Trim(settings, flow).to(prior.mean.device)
+            trim = Trim(settings, flow, self.editor.layer_map).to(prior.mean.device)
             trim.centre, trim.axes = prior.mean, prior.axes[:, :kept]
             trim.deviations = prior.deviations[:kept]
         for name in names:
@@ -115,7 +116,7 @@ class TrimTraining:
             Schedule(max(self.edits // BATCH, 1), LEARNING_RATE),
             output=output,
             save=trim.save,
-            job={"attribute": name, "flow": trim.flow_mark},
+            job={"attribute": name, "fitted_to": trim.fitted_to()},
         )
 
     def _effects(self, trim: Trim, name: str, cases: Sequence[Case]) -> _Effects:

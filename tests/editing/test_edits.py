@@ -83,6 +83,7 @@ def test_chosen_rows_replace_the_layer_map(toy):
     start = toy.from_seed(2)
     changed = (start.edit(level=1.2, rows=[0, 5]).latent != start.latent).any(2)[0]
     assert changed.tolist() == [True, False, False, False, False, True]
+    assert np.array_equal(start.edit(level=1.2, rows="0-1").latent, start.edit(level=1.2, rows=[0, 1]).latent)
     with pytest.raises(StyleFlowError, match="rows 0 to 5"):
         start.edit(level=1, rows=[6])
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -67,10 +68,11 @@ def test_a_sweep_is_trimmed_between_its_knots_too(folder):
     assert np.abs(glows - glows[0]).max() < 0.15
 
 
-def test_a_trim_belongs_to_its_flow(folder, tmp_path):
+@pytest.mark.parametrize("samples", [200, 3000], ids=["other data", "the same data"])
+def test_a_trim_belongs_to_its_flow(folder, tmp_path, samples):
     other = shutil.copytree(folder, tmp_path / "model")
     description = json.loads((other / "dataset/dataset.json").read_text())
-    (other / "dataset/dataset.json").write_text(json.dumps(description | {"samples": 200}))
+    (other / "dataset/dataset.json").write_text(json.dumps(description | {"samples": samples}))
     model = styleflow.load(DOMAIN, other, device="cpu")
     fit_flow(
         DOMAIN, other / "dataset", other / "flow.safetensors", FlowTraining(epochs=1), model.parts.device
@@ -81,11 +83,21 @@ def test_a_trim_belongs_to_its_flow(folder, tmp_path):
     assert brought.from_seed(0).edit(level=1).edits[0].on_target
 
 
+@pytest.mark.parametrize(("name", "fits"), [("level", False), ("lit", True)])
+def test_a_trim_belongs_to_the_rows_of_its_attributes(folder, tmp_path, name, fits):
+    other = shutil.copytree(folder, tmp_path / "model")
+    layers = json.loads((other / "layers.json").read_text())
+    layers["subsets"][name]["rows"] = [0, 1, 5]
+    (other / "layers.json").write_text(json.dumps(layers))
+    with nullcontext() if fits else pytest.raises(styleflow.StyleFlowError, match="train trim"):
+        assert styleflow.load(DOMAIN, other, device="cpu").parts.editor.trim
+
+
 def test_the_command_adds_every_kind_of_attribute_and_keeps_the_rest(toy, folder, run, tmp_path):
     shutil.copy(folder / "trim.safetensors", tmp_path)
     assert run("train trim --domain toy --edits 8 -o trim.safetensors")[0] == 0
     earlier, later = (
-        Trim.load(each / "trim.safetensors", toy.parts.flow, toy.parts.signature)
+        Trim.load(each / "trim.safetensors", toy.parts.flow, toy.parts.layer_map, toy.parts.signature)
         for each in (folder, tmp_path)
     )
     assert list(later.settings.attributes) == list(toy.parts.flow.attributes)

@@ -29,7 +29,7 @@ def error(a, b):
 
 def camera_exif(orientation=1):
     exif = Image.Exif()
-    exif.update({Base.Orientation: orientation, Base.Make: "Acme", Base.ImageDescription: "Secret street"})
+    exif.update({Base.Orientation: orientation, Base.Make: "Acme", Base.HostComputer: "Secret street"})
     exif[IFD.GPSInfo] = {GPS.GPSMapDatum: "Secret datum", GPS.GPSLatitude: (51.0, 30.0, 0.0)}
     exif[IFD.Exif] = {Base.DateTimeOriginal: "2020:01:02 03:04:05", Base.BodySerialNumber: "Secret serial"}
     return exif.tobytes()
@@ -78,7 +78,7 @@ def test_every_format_keeps_the_look_and_what_alpha_it_can(tmp_path, suffix, pix
     save_picture(photo.image(), tmp_path / f"a{suffix}")
     again = open_photo(tmp_path / f"a{suffix}")
     assert error(np.asarray(again.srgb())[:, 16:], np.asarray(photo.srgb())[:, 16:]) < 5
-    if suffix in (".jpg", ".jpeg", ".bmp"):
+    if suffix in (".jpg", ".jpeg", ".jfif", ".jpe", ".bmp"):
         assert again.alpha is None and again.pixels[:, :16].min() > 250
     else:
         assert error(again.alpha, photo.alpha) < 1

@@ -13,6 +13,7 @@ COLOR = Categorical(
     description="Paint",
     aliases=("colour",),
     choices=("black", "grey", "silver", "white", "red", "orange", "yellow", "green", "blue", "brown"),
+    synonyms={"gray": "grey"},
 )
 AZIMUTH = Angle(
     name="azimuth",
