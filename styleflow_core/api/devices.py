@@ -4,22 +4,28 @@ import os
 
 import torch
 
-from styleflow_core.errors import StyleFlowError
+from styleflow_core.errors import StyleFlowError, warn
 
 
 def choose_device(name: str | None) -> torch.device:
-    """The named device, or the best one present. Under `torchrun`, each worker takes its own GPU."""
-    if name is None:
-        if torch.cuda.is_available():
-            name = f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
-        else:
-            name = "mps" if torch.backends.mps.is_available() else "cpu"
+    """The named device, or the best one that works. Under `torchrun`, each worker takes its own GPU."""
+    best = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
-        device = torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError):
-        raise StyleFlowError(
-            f"There is no device {name!r} here. Use cpu, or cuda or mps where present."
-        ) from None
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
-    return device
+        return _working(name or best)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0]
+    if name:
+        raise StyleFlowError(f"There is no device {name!r} that works here ({cause}). Use cpu.")
+    warn(f"torch lists a {best} device but cannot run on it ({cause}), so the CPU is used.")
+    return torch.device("cpu")
+
+
+def _working(name: str) -> torch.device:
+    if name == "cuda" and "LOCAL_RANK" in os.environ:
+        name = f"cuda:{int(os.environ['LOCAL_RANK']) % max(torch.cuda.device_count(), 1)}"
+    # A card that this build of torch has no kernels for is still listed, and can still allocate.
+    probe = torch.ones(1, device=name) + 1
+    probe.item()
+    if probe.device.type == "cuda":
+        torch.cuda.set_device(probe.device)
+    return probe.device

@@ -71,7 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         def show(message: Warning | str, *details: Any, **named: Any) -> None:
             if isinstance(message, StyleFlowWarning):
-                print("note:", message, file=sys.stderr)
+                print("warning:", message, file=sys.stderr)
             else:
                 show_others(message, *details, **named)
 

@@ -98,6 +98,8 @@ class Continuous(Attribute):
     end_tolerance: float | None = Field(None, gt=0)
     """For an edit to an end of a saturating scale, if a trace still shows within `tolerance` of it."""
     mirror_negates: bool = False
+    limits: tuple[float, float] | None = None
+    """What a real subject can have, if that differs from what may be asked for. Labels beyond are refused."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -108,6 +110,12 @@ class Continuous(Attribute):
     @property
     def layout(self) -> str:
         return f"saturating from {self.low:g} to {self.high:g}" if self.saturates else self.kind
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """Without `limits`, a saturating scale ends where it ends, and another may run half its span further."""
+        margin = 0 if self.saturates else (self.high - self.low) / 2
+        return self.limits or (self.low - margin, self.high + margin)
 
     @property
     def end_names(self) -> tuple[tuple[str, str], ...]:

@@ -36,7 +36,11 @@ def download(source: RemoteFile, folder: Path) -> Path:
 def _cause(error: Exception) -> str:
     if (status := getattr(getattr(error, "response", None), "status_code", None)) is not None:
         return f"the server answered {status}"
-    return getattr(error, "strerror", None) or type(error).__name__
+    # Each library wraps the error of the one below, and the innermost says what happened.
+    first: BaseException = error
+    while (earlier := first.__cause__ or first.__context__) is not None:
+        first = earlier
+    return " ".join(f"{type(first).__name__}: {first}".split())
 
 
 def _from_url(source: Download, folder: Path) -> Path:
@@ -59,9 +63,20 @@ def _from_package_index(source: Wheel, folder: Path) -> Path:
     import subprocess
 
     # Through pip, so that the user's index and proxy apply. Wheels only: a source package would run code.
-    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:"]
+    command = [
+        sys.executable,
+        "-m",
+        "pip",
+        "download",
+        "--no-deps",
+        "--disable-pip-version-check",
+        "--only-binary",
+        ":all:",
+    ]
     result = subprocess.run([*command, "--dest", str(folder), "--", source.requirement], capture_output=True)
     path = folder / source.filename
     if result.returncode or not path.is_file():
-        raise StyleFlowError("pip could not get it")
+        # Its last line is the verdict, and the warnings before it give the reason, such as a refused connection.
+        lines = result.stderr.decode(errors="replace").strip().splitlines()
+        raise StyleFlowError(" ".join(["pip could not get it.", *lines[-3:]]))
     return path

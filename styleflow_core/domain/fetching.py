@@ -1,7 +1,8 @@
 """Turn a source into a checked file on disk.
 
 A cached file has a stamp beside it that says it passed its check, so later runs neither hash it nor touch the
-network. A file that the user put there by hand has no stamp yet, and is checked once.
+network. If it has changed since, it is checked again, and fetched again if damaged. A file that the user put there
+by hand has no stamp yet, and is checked once.
 """
 
 import hashlib
@@ -9,11 +10,12 @@ import os
 import re
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from styleflow_core.domain.downloads import RemoteFile, download, origin
 from styleflow_core.domain.sources import Download, HubFile, LocalFile, Source
-from styleflow_core.errors import StyleFlowError
+from styleflow_core.errors import StyleFlowError, warn
 from styleflow_core.storage.atomic import write_text
 
 
@@ -47,7 +49,7 @@ def fetch(source: Source) -> Path:
             raise StyleFlowError(f"{source.path} does not exist. Check the path.")
         return source.path
     path = _cache_path(source)
-    if not _is_stamped(path):
+    if not _is_sound(source, path):
         try:
             _fill_cache(source, path)
         except OSError as error:
@@ -69,8 +71,12 @@ def _fill_cache(source: RemoteFile, path: Path) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.parent / ".lock"):
-        if _is_stamped(path):  # another process fetched it while this one waited
+        if _is_sound(source, path):  # another process fetched it while this one waited
             return
+        if path.is_file() and _stamp_path(path).exists():
+            warn(f"{path} was damaged in the cache, and is fetched again.")
+            path.unlink()
+        _stamp_path(path).unlink(missing_ok=True)
         if not path.is_file():
             _download_checked(source, path)
         elif fault := _fault(source, path):
@@ -127,8 +133,17 @@ def _stamp(path: Path) -> str:
     return str(path.stat().st_size)
 
 
-def _is_stamped(path: Path) -> bool:
+def _is_sound(source: RemoteFile, path: Path) -> bool:
+    stamp = _stamp_path(path)
     try:
-        return _stamp_path(path).read_text(encoding="utf-8") == _stamp(path)
-    except OSError:
+        if stamp.read_text(encoding="utf-8") != _stamp(path):
+            return False
+        if path.stat().st_mtime_ns <= stamp.stat().st_mtime_ns:
+            return True
+        if _fault(source, path):
+            return False
+    except (OSError, UnicodeDecodeError):
         return False
+    with suppress(OSError):  # a read-only cache is checked each time
+        stamp.touch()
+    return True

@@ -98,7 +98,7 @@ class ConditionalFlow(nn.Module):
         if probes is None:
             directions = torch.eye(h.shape[1], device=h.device)[:, None].expand(-1, *h.shape)
         else:
-            directions = (2 * torch.randint(2, (probes, *h.shape), device=h.device) - 1) / math.sqrt(probes)
+            directions = (2 * torch.randint(2, (probes, *h.shape)).to(h.device) - 1) / math.sqrt(probes)
         velocity = self._velocity(a)
 
         def with_trace(t: Tensor, state: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:

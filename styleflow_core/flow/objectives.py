@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.flow.cnf import ConditionalFlow
+from styleflow_core.networks.randomness import normal_like
 
 
 def likelihood_loss(flow: ConditionalFlow, w: Tensor, a: Tensor) -> Tensor:
@@ -21,8 +22,8 @@ def matching_loss(flow: ConditionalFlow, w: Tensor, a: Tensor) -> Tensor:
     """
     a = flow.standardise(a)
     data = flow.first(w, a).repeat(2, 1)
-    t = torch.rand(len(w), 1, device=w.device).repeat(2, 1)
-    noise = torch.randn_like(w)
+    t = torch.rand(len(w), 1).to(w.device).repeat(2, 1)
+    noise = normal_like(w)
     noise = torch.cat([noise, -noise])
     cos, sin = (t * math.pi / 2).cos(), (t * math.pi / 2).sin()
     velocity = math.pi / 2 * (cos * noise - sin * data)

@@ -14,6 +14,7 @@ from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.coding import coding_for
+from styleflow_core.networks.randomness import dropout
 from styleflow_core.networks.resizing import resize
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 
@@ -115,4 +116,4 @@ class _Head(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         features = self.norm(features)
         joined = torch.cat([features.mean((2, 3)), F.silu(self.narrow(features)).flatten(1)], 1)
-        return self.out(F.dropout(joined, 0.15, self.training))
+        return self.out(dropout(joined, 0.15, self.training))

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.signature import Signature
 from styleflow_core.networks.backbones import Backbone
+from styleflow_core.networks.randomness import dropout
 from styleflow_core.networks.resizing import resize
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 
@@ -53,7 +54,7 @@ class Encoder(nn.Module):
         )
         self.local = nn.Sequential(nn.Conv2d(wide, narrow, 1), nn.Flatten())
         self.overall = nn.Sequential(nn.BatchNorm1d(settings.channels), nn.Linear(settings.channels, overall))
-        self.dropout, self.out = nn.Dropout(0.1), nn.Linear(narrow * GRID**2 + overall, w_dim)
+        self.out = nn.Linear(narrow * GRID**2 + overall, w_dim)
         nn.init.zeros_(self.out.weight)
         nn.init.zeros_(self.out.bias)
         self.register_buffer("centre", torch.zeros(w_dim))
@@ -63,7 +64,7 @@ class Encoder(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         x = self.narrow(features)
         joined = torch.cat([self.local(x + self.context(x)), self.overall(features.mean((2, 3)))], 1)
-        return self.centre + self.scale * self.out(self.dropout(joined)).float()
+        return self.centre + self.scale * self.out(dropout(joined, 0.1, self.training)).float()
 
     def save(self, path: Path) -> None:
         details = {"settings": self.settings.model_dump(), "signature": self.signature.model_dump()}

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from styleflow_core.networks.generator import StagedGenerator
+from styleflow_core.networks.randomness import normal_like
 from styleflow_core.networks.stylegan2_layers import ModulatedConv, ToRGB, enlarge
 from styleflow_core.networks.stylegan_layers import (
     MappingNetwork,
@@ -33,6 +34,10 @@ HALO = 2  # rows of a block's input, on each side, that reach a strip of its out
 class StyleGAN2Settings(StyleGANSettings):
     architecture: Literal["skip", "resnet", "orig"] = "skip"
     clamp: PositiveFloat | None = None
+
+    @property
+    def bounded(self) -> bool:
+        return self.clamp is not None
 
 
 class StyleGAN2(StagedGenerator):
@@ -83,7 +88,7 @@ class StyleGAN2(StagedGenerator):
         """New noise maps. Call it before each training step, so that no single pattern is learnt."""
         for layer in self.modules():
             if isinstance(layer, ModulatedConv):
-                layer.noise = torch.randn_like(layer.noise)
+                layer.noise = normal_like(layer.noise)
 
     def _start(self, ws: Tensor) -> Tensor:
         return self.constant.expand(len(ws), -1, -1, -1)

@@ -43,12 +43,21 @@ class StyleGANSettings(Frozen):
         candidates = range(max(self.last_block - 3, 0), self.last_block)
         return next((block for block in candidates if max(self.size(block)) >= 32), self.last_block)
 
+    @property
+    def bounded(self) -> bool:
+        """Whether features stay within half precision's range. StyleGAN 1 normalises them in every layer."""
+        return True
+
     def working_dtype(self, block: int, ws: Tensor, x: Tensor) -> torch.dtype:
         """Half precision for the largest blocks on CUDA, but not for gradients, which would underflow."""
         if torch.is_autocast_enabled(x.device.type):
             return torch.get_autocast_dtype(x.device.type)
         large = block > max(self.last_block - HALF_PRECISION_BLOCKS, 2)
-        return torch.float16 if x.is_cuda and large and not differentiating(ws, x) else torch.float32
+        return (
+            torch.float16
+            if x.is_cuda and self.bounded and large and not differentiating(ws, x)
+            else torch.float32
+        )
 
 
 class ScaledLinear(nn.Module):

@@ -111,7 +111,7 @@ def _features(sketcher: Sketcher, perceptual: Perceptual, codes: Tensor) -> Tens
 def _spoilt(pictures: Tensor) -> Tensor:
     """Photos have other grain than generated pictures, and things around the subject that no code draws."""
     down, across = (torch.linspace(-1, 1, side, device=pictures.device) for side in SIZE)
-    blobs = resize(torch.randn(len(pictures), 1, 5, 5, device=pictures.device), SIZE)
+    blobs = resize(torch.randn(len(pictures), 1, 5, 5).to(pictures.device), SIZE)
     clutter = (4 * (blobs + down[:, None] ** 2 + across**2 - 1.8)).clamp(0, 1)
     others = pictures.roll((1, SIZE[0] // 2, SIZE[1] // 2), (0, 2, 3))
     return augment(pictures.lerp(others, clutter), jitter=0.004)

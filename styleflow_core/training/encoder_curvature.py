@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.networks.precision import Sketcher
+from styleflow_core.networks.randomness import normal_like
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual
 
@@ -20,7 +21,7 @@ def probe(sketcher: Sketcher, perceptual: Perceptual, codes: Tensor, *, rough: b
     with torch.enable_grad():
         for ws in each:
             compared = perceptual.compared(sketcher.draw(ws, rough=rough), coarse=rough)
-            torch.autograd.backward(compared, [torch.randn_like(x) for x in compared])
+            torch.autograd.backward(compared, [normal_like(x) for x in compared])
     return torch.cat([ws.grad for ws in each if ws.grad is not None])
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from styleflow_core.domain.attributes import Attribute, Binary, Categorical, Continuous, Vector
+from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Continuous, Vector
 from styleflow_core.errors import StyleFlowError
 
 FILE = "file"
@@ -130,8 +130,13 @@ def _plain_number(cell: str) -> str:
 
 def _reading(attribute: Attribute, cell: str, line: int) -> list[float]:
     try:
-        if type(attribute) is Continuous:  # real subjects can lie outside the range that edits may ask for
-            return [attribute._number(cell)]
+        if isinstance(
+            attribute, Continuous
+        ):  # real subjects can lie outside the range that edits may ask for
+            low, high = attribute.possible
+            attribute = attribute.model_copy(update={"low": low, "high": high})
+        elif isinstance(attribute, Angle) and abs(attribute._number(cell)) > 360:
+            raise StyleFlowError(f"{attribute.name} cannot be {cell!r}. Use degrees from -360 to 360.")
         return list(attribute.target(cell, [0.0] * attribute.width))
     except StyleFlowError as error:
         raise StyleFlowError(f"has a fault on line {line}: {error}") from None

@@ -25,6 +25,7 @@ from styleflow_core.training.label_table import LabelTable, read_label_table
 
 TABLE = "labels.csv"
 HELD_OUT_EVERY = 10
+FEWEST = 3  # one to hold out, and two for a batch's statistics
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class LabelledPictures:
 
     def split(self) -> tuple["LabelledPictures", "LabelledPictures"]:
         """The part to train on, and every tenth picture, held out."""
+        if len(self) < FEWEST:
+            raise StyleFlowError(
+                f"{TABLE} has {len(self)} row(s), too few to learn from. Label at least {FEWEST} pictures."
+            )
         held_out = torch.arange(len(self)) % HELD_OUT_EVERY == 0
         return self[~held_out], self[held_out]
 

@@ -26,11 +26,11 @@ BATCH = 12
 def random_codes(generator: Generator, count: int) -> Tensor:
     """W+ codes as edits and projection leave them: from one w for all rows to a different w in each."""
     device = generator.w_avg.device
-    w = generator.map(torch.randn(2 * count, generator.z_dim, device=device)) - generator.w_avg
+    w = generator.map(torch.randn(2 * count, generator.z_dim).to(device)) - generator.w_avg
     base, pool = w[:count, None], w[count:]
     others = pool[torch.randint(count, (count, generator.rows))]
-    mixing = torch.rand(count, 1, 1, device=device).square() * torch.pi / 2
-    truncation = 0.5 + 0.6 * torch.rand(count, 1, 1, device=device)
+    mixing = torch.rand(count, 1, 1).to(device).square() * torch.pi / 2
+    truncation = 0.5 + 0.6 * torch.rand(count, 1, 1).to(device)
     return generator.w_avg + truncation * (mixing.cos() * base + mixing.sin() * others)
 
 

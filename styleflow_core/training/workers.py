@@ -39,6 +39,7 @@ def average(tensors: Iterable[Tensor]) -> None:
 
 def _connect() -> bool:
     if count() > 1 and not distributed.is_initialized():
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+        nccl = torch.cuda.is_available() and distributed.is_nccl_available()  # Windows has no NCCL
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if nccl else "gloo")
         atexit.register(distributed.destroy_process_group)
     return count() > 1

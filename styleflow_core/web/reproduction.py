@@ -1,5 +1,7 @@
 """The shell command and the Python code that make a recipe's picture."""
 
+import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,7 +37,7 @@ def reproduction(domain: str, options: Mapping[str, str], recipe: Recipe) -> Rep
         words = ["styleflow", command, "--domain", domain]
         words += [word for name, value in options.items() for word in (f"--{name}", value)]
         words += ["--latent", _as_path(start_file)] if start_file else _shell_start(origin)
-        shell = shlex.join([*words, *_set(recipe.changes), "-o", _as_path(output)])
+        shell = command_line([*words, *_set(recipe.changes), "-o", _as_path(output)])
 
     loading = [repr(domain), *(f"{name}={value!r}" for name, value in options.items())]
     python = [
@@ -47,6 +49,13 @@ def reproduction(domain: str, options: Mapping[str, str], recipe: Recipe) -> Rep
         f"picture.save({output!r})",
     ]
     return Reproduction(stem, shell, "\n".join(python), start_file)
+
+
+def command_line(words: Sequence[str], *, windows: bool = os.name == "nt") -> str:
+    """For this machine's shell. Double quotes are the only kind that both cmd and PowerShell take."""
+    if not windows:
+        return shlex.join(words)
+    return " ".join(word if re.fullmatch(r"[\w+=:./\\-]+", word) else f'"{word}"' for word in words)
 
 
 def _shell_start(origin: Origin) -> list[str]:

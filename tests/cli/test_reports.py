@@ -78,7 +78,7 @@ def test_what_a_folder_holds_besides_pictures_is_named(run, toy):
         toy.from_seed(1).save(f"in/{name}")
     Path("in/c.cr3").write_text("raw")
     status, _, errors = run("edit --domain toy in --quality fast --set level=1 -o out")
-    assert status == 0 and "note: In in" in errors and "c.cr3, deeper/" in errors
+    assert status == 0 and "warning: In in" in errors and "c.cr3, deeper/" in errors
     assert Image.open("out/a.jfif").format == "JPEG"
 
 

@@ -10,9 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from styleflow_core.api.parts import open_generator
+from styleflow_core.checkpoints.generators import save_generator
 from styleflow_core.domain.fetching import cache_folder, fetch, is_cached, parse_source
 from styleflow_core.domain.sources import Download, HubFile, LocalFile, Wheel
-from styleflow_core.errors import StyleFlowError
+from styleflow_core.errors import StyleFlowError, StyleFlowWarning
+from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
 
 CONTENT = b"hello world\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -81,7 +84,9 @@ def test_downloads_once_and_shows_the_licence(server, cache, capsys, checksum):
 
 def test_a_warm_cache_hashes_nothing_and_imports_nothing_slow(server):
     source = published(server, sha256=SHA256)
-    fetch(source).write_bytes(CONTENT.upper())  # a second check would fail
+    path = fetch(source)
+    path.write_bytes(CONTENT.upper())  # a second check would fail
+    os.utime(path, (0, 0))  # but the date gives no reason for one
     slow = "{'torch', 'pooch', 'huggingface_hub', 'filelock'}"
     process = start_fetching(source, then=f"print(sorted({slow} & set(sys.modules)))")
     assert process.communicate()[0].splitlines()[-1] == "[]"
@@ -91,7 +96,7 @@ def test_a_warm_cache_hashes_nothing_and_imports_nothing_slow(server):
     ("route", "checksum", "cause"),
     [
         ("/missing", {}, "404"),
-        ("/cut", {}, "Error"),
+        ("/cut", {}, "IncompleteRead"),
         ("/page", {}, "web page"),
         ("/file", {"sha256": "0" * 64}, "checksum"),
         ("/file", {"git_blob": "0" * 40}, "checksum"),
@@ -115,6 +120,37 @@ def test_a_file_put_where_the_error_says_is_checked_and_used(server):
         fetch(source)
     place.write_bytes(CONTENT)
     assert fetch(source) == place and len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("damage", "checksum"),
+    [(CONTENT[:5], {}), (CONTENT[:5], {"sha256": SHA256}), (CONTENT.upper(), {"sha256": SHA256})],
+)
+def test_a_damaged_file_is_fetched_again(server, damage, checksum):
+    source = published(server, **checksum)
+    path = fetch(source)
+    path.write_bytes(damage)
+    os.utime(path, (time.time() + 1,) * 2)
+    with pytest.warns(StyleFlowWarning, match="damaged"):
+        assert fetch(source).read_bytes() == CONTENT
+
+
+def test_a_server_that_is_gone_is_named_as_the_cause(server):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(StyleFlowError, match="ConnectionRefusedError"):
+        fetch(published(server))
+
+
+def test_a_damaged_conversion_is_made_again(server, tmp_path, monkeypatch):
+    save_generator(
+        StyleGAN2(StyleGAN2Settings(channels=(8, 8), z_dim=8, w_dim=8)), tmp_path / "a.safetensors"
+    )
+    monkeypatch.setitem(globals(), "CONTENT", (tmp_path / "a.safetensors").read_bytes())
+    first = open_generator(published(server))
+    (converted,) = cache_folder().rglob("*.converted.safetensors")
+    converted.write_bytes(converted.read_bytes()[:100])
+    assert open_generator(published(server)).constant.equal(first.constant)
 
 
 def test_two_processes_share_one_download(server):
@@ -142,7 +178,7 @@ def test_a_wheel_comes_without_its_dependencies(tmp_path, monkeypatch):
     sha256 = hashlib.sha256(wheel.read_bytes()).hexdigest()
     source = Wheel(requirement="toy==1.0", filename=wheel.name, licence="MIT", sha256=sha256)
     assert fetch(source).read_bytes() == wheel.read_bytes()
-    with pytest.raises(StyleFlowError, match="pip could not"):
+    with pytest.raises(StyleFlowError, match=r"pip could not.*No matching distribution"):
         fetch(Wheel(requirement="toy==2.0", filename="toy-2.whl", licence="MIT", sha256=SHA256))
 
 

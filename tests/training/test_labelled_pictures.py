@@ -3,12 +3,14 @@ import unicodedata
 
 import pytest
 import torch
+import toy_domain
 from PIL import Image
-from toy_domain import ATTRIBUTES
 
-from styleflow_core.plugin import Categorical, StyleFlowError
+from styleflow_core.plugin import Categorical, Continuous, StyleFlowError
 from styleflow_core.training.labelled_pictures import read_labelled_pictures
 
+LEVEL, *OTHERS = toy_domain.ATTRIBUTES
+ATTRIBUTES = (LEVEL.model_copy(update={"limits": (-10, 2000)}), *OTHERS)
 PLAIN = "file,level,lit\né.png,-1.5,1\nb.png,1234.5,0\n"
 
 
@@ -72,8 +74,10 @@ def test_tables_as_spreadsheets_save_them(folder, table):
         ("file,level\né.png,#DIV/0!\n", "line 2.*#DIV/0!"),
         (PLAIN + "B.png,1,1\n", "'B.png' on lines 3 and 4"),
         (PLAIN + "c.png,1,1\nd.png,1,1\n", "not there: 'c.png' on line 4, 'd.png' on line 5"),
+        ("file,level\né.png,-11\n", "line 2.*from -10 to 2000"),
+        ("file,heading\né.png,9999\n", "line 2.*from -360 to 360"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_faults_are_named(folder, table, message):
     with pytest.raises(StyleFlowError, match=f"labels.csv in .*{message}"):
@@ -93,6 +97,27 @@ def test_missing_labels_are_named_and_kept_as_gaps(folder, capsys):
         "row for forgotten",
     ):
         assert f"has no {gap}" in warnings
+
+
+def test_a_label_may_be_unusual_but_not_impossible(folder):
+    amount = Continuous(name="amount", low=0, high=1, saturates=True, tolerance=0.1)
+    labels = read(folder, "file,level,amount\né.png,14,true\n", [LEVEL, amount]).labels
+    assert (labels["level"].item(), labels["amount"].item()) == (14, 1)
+    for row in ("999,1", "1,1.2"):
+        with pytest.raises(StyleFlowError, match="line 2"):
+            read(folder, f"file,level,amount\né.png,{row}\n", [LEVEL, amount])
+
+
+@pytest.mark.parametrize(("rows", "status"), [(1, 1), (2, 1), (3, 0)])
+def test_the_smallest_table_trains_and_smaller_ones_are_explained(toy, run, folder, rows, status):
+    shutil.copy(folder / "images" / "b.png", folder / "c.png")
+    lines = ["file,level", "é.png,1", "b.png,2", "c.png,3"]
+    (folder / "labels.csv").write_text("\n".join(lines[: rows + 1]), encoding="utf-8")
+    line = (
+        "train attributes set --domain toy --backbone test_resnet --no-pretrained --size 8 -o a.safetensors"
+    )
+    found, _, errors = run(line)
+    assert found == status and ("at least 3" in errors) == bool(status)
 
 
 def test_a_choice_called_none_is_a_label(folder):

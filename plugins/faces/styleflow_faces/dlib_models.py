@@ -1,6 +1,8 @@
 """dlib's networks, each loaded once, on first use. They keep scratch state, so callers hold `LOCK`."""
 
 import threading
+from collections.abc import Callable
+from contextlib import chdir
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -24,12 +26,22 @@ def fast_detector() -> Any:
 
 @cache
 def careful_detector() -> Any:
-    return dlib.cnn_face_detection_model_v1(str(file("mmod_human_face_detector")))
+    return _load(dlib.cnn_face_detection_model_v1, "mmod_human_face_detector")
 
 
 @cache
 def landmark_finder(points: int) -> Any:
-    return dlib.shape_predictor(str(file(f"shape_predictor_{points}_face_landmarks")))
+    return _load(dlib.shape_predictor, f"shape_predictor_{points}_face_landmarks")
+
+
+def _load(network: Callable[[str], Any], name: str) -> Any:
+    path = file(name)
+    if str(path).isascii():
+        return network(str(path))
+    # On Windows dlib takes a path's UTF-8 for the local code page, and it reads no open files. The working folder is
+    # shared by all threads, so it is borrowed only here.
+    with chdir(path.parent):
+        return network(path.name)
 
 
 def detect_aligned(pixels: Any, least_score: float) -> tuple[Any, float]:
