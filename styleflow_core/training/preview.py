@@ -4,6 +4,7 @@ The head must learn how the late rows colour a picture, which takes many codes a
 early features are computed once, and each step finishes small windows of them under fresh late rows.
 """
 
+import math
 from pathlib import Path
 
 import torch
@@ -37,17 +38,20 @@ def random_codes(generator: Generator, count: int) -> Tensor:
 def train_preview(generator: StagedGenerator, output: Path, steps: int) -> Preview:
     late_rows, device = list(generator.late_rows), generator.w_avg.device
     with seeded(0), torch.no_grad():
-        _, channels, height, width = generator.features(random_codes(generator, 1)).shape
+        example = generator.features(random_codes(generator, 1))
+        _, channels, height, width = example.shape
+        # The bank is in half precision, which an unclamped generator's features can overflow.
+        unit = 2.0 ** max(math.frexp(example.abs().max().item())[1] - 8, 0)
         codes = random_codes(generator, max(min(BANK_BYTES // (2 * channels * height * width), steps), 8))
         bank = torch.empty(len(codes), height, width, channels, dtype=torch.float16).permute(0, 3, 1, 2)
         for index, ws in enumerate(tqdm(codes, "features", delay=2)):
-            bank[index] = generator.features(ws[None])[0]
+            bank[index] = generator.features(ws[None])[0] / unit
         enlarge = max(Preview(generator).size[0] // height, 1)
         late = codes[:, late_rows].flatten(1)
         head = PreviewHead(HeadSettings(channels=channels, late_width=late.shape[1], enlarge=enlarge)).to(
             device
         )
-        head.feature_scale.copy_(2 * bank[:16].float().square().mean((0, 2, 3)).sqrt().clamp_min(1e-6))
+        head.feature_scale.copy_(2 * unit * bank[:16].float().square().mean((0, 2, 3)).sqrt().clamp_min(1e-6))
         head.late_centre.copy_(generator.w_avg.repeat(len(late_rows)))
         head.late_scale.copy_((late - head.late_centre).norm(dim=1).mean() / 2)
     windowed = generator.finish_is_local and min(height, width) > WINDOW
@@ -62,7 +66,7 @@ def train_preview(generator: StagedGenerator, output: Path, steps: int) -> Previ
             windows = [
                 bank[i, :, y : y + tall, x : x + wide] for i, y, x in zip(chosen, tops, lefts, strict=True)
             ]
-            features = torch.stack(windows).to(device, torch.float32, memory_format=torch.channels_last)
+            features = unit * torch.stack(windows).to(device, torch.float32, memory_format=torch.channels_last)
             ws = random_codes(generator, 32)[:batch]
             wanted = resize(generator.finish(features, ws), (tall * enlarge, wide * enlarge))
         error = F.pad(head(features, ws[:, late_rows]) - wanted, [-border] * 4)
