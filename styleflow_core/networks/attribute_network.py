@@ -10,9 +10,11 @@ from torch.nn import functional as F
 
 from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.frozen import Frozen
+from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.coding import coding_for
+from styleflow_core.networks.randomness import dropout
 from styleflow_core.networks.resizing import resize
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 
@@ -79,7 +81,11 @@ class AttributeNetwork(nn.Module):
         return code if mirrored is columns else coding.encode(torch.stack(mirrored, 1))
 
     def save(self, path: Path) -> None:
-        details = {"settings": self.settings.model_dump(), "attributes": list(self.codings)}
+        details = {
+            "settings": self.settings.model_dump(),
+            "attributes": list(self.codings),
+            "schema": schema_of(self.attributes),
+        }
         save_tensors(path, KIND, self.state_dict(), details, half=True)
 
     @classmethod
@@ -88,6 +94,7 @@ class AttributeNetwork(nn.Module):
         declared = {attribute.name: attribute for attribute in attributes}
         if strangers := [name for name in details["attributes"] if name not in declared]:
             raise StyleFlowError(f"{path} reads {', '.join(strangers)}, so it belongs to another domain.")
+        require_schema(path, details.get("schema", {}), attributes)
         network = cls(
             [declared[name] for name in details["attributes"]], NetworkSettings(**details["settings"])
         )
@@ -109,4 +116,4 @@ class _Head(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         features = self.norm(features)
         joined = torch.cat([features.mean((2, 3)), F.silu(self.narrow(features)).flatten(1)], 1)
-        return self.out(F.dropout(joined, 0.15, self.training))
+        return self.out(dropout(joined, 0.15, self.training))
