@@ -37,17 +37,17 @@ class AttributeTraining(Frozen):
 
 def train_attribute_network(
     data: LabelledPictures,
-    attributes: Sequence[Attribute],
+    declared: Sequence[Attribute],
     settings: NetworkSettings,
     training: AttributeTraining,
     output: Path,
     device: torch.device,
 ) -> AttributeNetwork:
-    attributes = [attribute for attribute in attributes if attribute.name in data.labels]
+    attributes = [attribute for attribute in declared if attribute.name in data.labels]
     with seeded(0):
         network = AttributeNetwork(attributes, settings)
     if training.start:
-        earlier = AttributeNetwork.load(training.start, attributes)
+        earlier = AttributeNetwork.load(training.start, declared)
         if earlier.settings.backbone != settings.backbone:
             raise StyleFlowError(
                 f"{training.start} has the backbone {earlier.settings.backbone}. Use that one."

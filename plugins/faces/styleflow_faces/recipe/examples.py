@@ -1,6 +1,6 @@
 """The segmenter's training pictures: portraits and generated faces, each with its regions and its frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class Example:
     generated: bool
 
 
-def labelled(files: Sequence[Path], features: Tensor, classifier: nn.Module, *, generated: bool) -> Iterator[Example]:
+def write(files: Sequence[Path], features: Tensor, classifier: nn.Module, folder: Path, *, generated: bool) -> None:
     """Pictures in which no face is found are left out."""
     for file, patches in zip(tqdm(files, "regions"), features, strict=True):
         image = Image.open(file).convert("RGB")
@@ -33,4 +33,11 @@ def labelled(files: Sequence[Path], features: Tensor, classifier: nn.Module, *, 
             points = view.landmarks(max(boxes, key=lambda box: box.area()))
             person = None if generated else person_mask(file)
             regions = label(to_tensor(image), patches, classifier, person, points)
-            yield Example(np.asarray(image), regions, Frame.from_landmarks(points), generated)
+            np.savez(folder / file.stem, pixels=image, regions=regions, points=points, generated=generated)
+
+
+def read(folder: Path) -> list[Example]:
+    return [
+        Example(saved["pixels"], saved["regions"], Frame.from_landmarks(saved["points"]), bool(saved["generated"]))
+        for saved in map(np.load, sorted(folder.glob("*.npz")))
+    ]
