@@ -9,13 +9,24 @@ if TYPE_CHECKING:
     from styleflow_core.api.evaluating import evaluate
     from styleflow_core.api.loading import load
     from styleflow_core.api.model import Model
+    from styleflow_core.api.photo_evaluating import evaluate_photos
     from styleflow_core.api.picture import Picture
     from styleflow_core.api.sheets import save_sheet
 
-__all__ = ["Model", "Picture", "StyleFlowError", "StyleFlowWarning", "evaluate", "load", "save_sheet"]
+__all__ = [
+    "Model",
+    "Picture",
+    "StyleFlowError",
+    "StyleFlowWarning",
+    "evaluate",
+    "evaluate_photos",
+    "load",
+    "save_sheet",
+]
 
 _HOMES = {
     "evaluate": "evaluating",
+    "evaluate_photos": "photo_evaluating",
     "load": "loading",
     "Model": "model",
     "Picture": "picture",

@@ -9,9 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Continuous, Vector
 from styleflow_core.domain.declaration import Domain, Implication
+from styleflow_core.domain.effects import Effect, Role
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.hooks import hookimpl
-from styleflow_core.domain.protocols import AttributeFunction, Framer, IdentityMetric, Projector, Subject
+from styleflow_core.domain.protocols import (
+    AttributeFunction,
+    Framer,
+    IdentityMetric,
+    Projector,
+    Segmenter,
+    Subject,
+)
 from styleflow_core.domain.sources import Download, HubFile, LocalFile, Wheel
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.storage.atomic import atomic_path
@@ -19,6 +27,7 @@ from styleflow_core.storage.atomic import atomic_path
 if TYPE_CHECKING:
     from styleflow_core.checkpoints.generators import load_generator, save_generator
     from styleflow_core.checkpoints.reader import read_checkpoint
+    from styleflow_core.compositing.materials import Composite, Compositor, Materials
     from styleflow_core.networks.attribute_network import AttributeNetwork
     from styleflow_core.networks.backbones import build_backbone
     from styleflow_core.networks.generator import Generator, StagedGenerator
@@ -42,17 +51,23 @@ __all__ = [
     "AttributeNetwork",
     "Binary",
     "Categorical",
+    "Composite",
+    "Compositor",
     "Continuous",
     "Domain",
     "Download",
+    "Effect",
     "Framer",
     "Generator",
     "HubFile",
     "IdentityMetric",
     "Implication",
     "LocalFile",
+    "Materials",
     "Projector",
+    "Role",
     "Schedule",
+    "Segmenter",
     "StagedGenerator",
     "StyleFlowError",
     "StyleGAN2",
@@ -83,6 +98,9 @@ __all__ = [
 
 _HOMES = {
     "AttributeNetwork": "networks.attribute_network",
+    "Composite": "compositing.materials",
+    "Compositor": "compositing.materials",
+    "Materials": "compositing.materials",
     "Generator": "networks.generator",
     "PICTURE_SUFFIXES": "photos.formats",
     "StagedGenerator": "networks.generator",

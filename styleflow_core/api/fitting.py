@@ -57,11 +57,14 @@ ENCODER_PAYS_FROM = 128  # pixels on the longer side: smaller pictures are proje
 EXAMPLES = 200  # pictures that show what values occur, for a flow that does not say
 
 
-def make_dataset(model: Model, folder: Path, samples: int, truncation: float) -> None:
-    """Pictures are labelled from the preview. For a large set, a model without one has it fitted first."""
+def make_dataset(model: Model, folder: Path, samples: int | Sequence[int], truncation: float) -> None:
+    """`samples` is a count, or the seeds.
+
+    Pictures are labelled from the preview. For a large set, a model without one has it fitted first.
+    """
     parts = model.parts
     preview = parts.preview
-    if preview.needs_head and samples >= PREVIEW_PAYS_FROM:
+    if preview.needs_head and (samples if isinstance(samples, int) else len(samples)) >= PREVIEW_PAYS_FROM:
         if not (folder / PREVIEW).exists():
             fit_preview(model, folder / PREVIEW, PREVIEW_STEPS)
         preview = Preview.load(folder / PREVIEW, parts.generator)
@@ -70,14 +73,19 @@ def make_dataset(model: Model, folder: Path, samples: int, truncation: float) ->
 
 
 def label_samples(
-    model: Model, folder: Path, samples: int, truncation: float, draw: Callable[[Tensor], Tensor]
+    model: Model,
+    folder: Path,
+    samples: int | Sequence[int],
+    truncation: float,
+    draw: Callable[[Tensor], Tensor],
 ) -> None:
     """Write a data set, read from the pictures that `draw` makes of W+ codes."""
     description = DatasetDescription(
         domain=model.domain.name,
         labeller=",".join(model.reader.names),
         truncation=truncation,
-        samples=samples,
+        samples=samples if isinstance(samples, int) else len(samples),
+        seeds=None if isinstance(samples, int) else tuple(samples),
         signature=model.parts.signature,
     )
     write_dataset(folder, description, model.parts.generator, lambda ws: model.reader(draw(ws)))

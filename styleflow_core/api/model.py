@@ -63,12 +63,16 @@ class Model:
             return [self._picture(ws, file=file_of(path)) for ws in codes]
         require_schema(Path(path), saved.record.attribute_schema, self.domain.attributes)
         record, picture = saved.record, self._picture(codes[0], self._reopened(saved), file=file_of(path))
-        # An attribute that the domain has gained since then is measured now.
-        complete = all(attribute.name in record.readings for attribute in self.domain.attributes)
-        readings = record.readings if complete else picture._state.readings
+        readings, anchors = picture._state.readings, picture._state.readings
+        # What was stored no longer serves if the domain has gained an attribute, or reads one differently now.
+        if all(
+            a.name in record.readings and a.distance(record.readings[a.name], readings[a.name]) <= a.tolerance
+            for a in self.domain.attributes
+        ):
+            readings, anchors = record.readings, {**record.readings, **record.anchors}
         if saved.mask:
             picture = replace(picture, _ws=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
-        return [picture._in_state(State(codes[0], readings, {**readings, **record.anchors}, record.edits))]
+        return [picture._in_state(State(codes[0], readings, anchors, record.edits))]
 
     def from_latent(self, path: str | PathLike[str], index: int | None = None) -> Picture:
         pictures = self.from_latents(path)
@@ -118,7 +122,7 @@ class Model:
         opened = _opened(photo)
         chosen, framed = self._frame(opened, subject, aligned)
         ws = self._project(framed, chosen, quality, progress)[0]
-        scene = Scene(opened, chosen, framed, ws, self.parts.preview, self.parts.matte)
+        scene = Scene(opened, chosen, framed, ws, self.parts.compositing)
         return self._picture(scene.ws, scene, file=file_of(photo))
 
     def attributes(
@@ -164,11 +168,13 @@ class Model:
         if saved.scene is None:
             return None
         (photo, subject, ws), parts = saved.scene, self.parts
-        framed, likeness = self._frame(photo, subject, aligned=False)[1], saved.likeness
-        if likeness is not None:  # of no use with a tuned generator, which draws another
-            usable = likeness.shape == framed.shape and saved.record.signature.same_generator(parts.signature)
-            likeness = likeness.to(parts.device) if usable else None
-        return Scene(photo, subject, framed, ws.to(parts.device), parts.preview, parts.matte, likeness)
+        framed, reconstruction = self._frame(photo, subject, aligned=False)[1], saved.reconstruction
+        if reconstruction is not None:  # of no use with a tuned generator, which draws another
+            usable = reconstruction.shape == framed.shape and saved.record.signature.same_generator(
+                parts.signature
+            )
+            reconstruction = reconstruction.to(parts.device) if usable else None
+        return Scene(photo, subject, framed, ws.to(parts.device), parts.compositing, reconstruction)
 
     def _project(
         self, framed: Tensor, subject: Subject, quality: str, progress: Callable[[float], None]

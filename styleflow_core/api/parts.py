@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from styleflow_core.checkpoints.generators import load_generator, save_generator
+from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.fetching import fetch
@@ -96,6 +97,10 @@ class Parts:
     def matte(self) -> Matte | None:
         source = self.manifest.matte
         return Matte.load(fetch(source), self.signature).to(self.device) if source else None
+
+    @cached_property
+    def compositing(self) -> Tools:
+        return Tools(self.domain, self.preview, self.matte, self.manifest.redraws)
 
     @cached_property
     def flow(self) -> AttributeFlow:

@@ -19,7 +19,6 @@ from styleflow_core.api.saved_latent import LatentRecord, SavedMask, is_our_late
 from styleflow_core.compositing.scene import Scene
 from styleflow_core.domain.attributes import Continuous, Reading, Value
 from styleflow_core.domain.layer_map import parse_rows
-from styleflow_core.domain.manifest import Box
 from styleflow_core.domain.schema import schema_of
 from styleflow_core.editing.changes import Change, Edit, gather_changes
 from styleflow_core.editing.editor import EditOptions, State
@@ -52,6 +51,8 @@ class Picture:
     _unedited: "Picture | None" = None
     _mask: Image.Image | None = None
     _sample: Sample | None = None
+    _read: Mapping[str, Reading] | None = None
+    """`_shown_readings`, if an edit has read them already."""
 
     @property
     def latent(self) -> np.ndarray:
@@ -95,8 +96,8 @@ class Picture:
         editor, picture = method_of(self._parts, method), self
         with torch.no_grad():
             for change in asked:
-                state = editor.apply(picture._state, change, picture._gauge_for(change.name), options)
-                picture = picture._in_state(state)._as_shown_since(picture)
+                state = editor.apply(picture._state, picture._for_drawing(change), self._gauge, options)
+                picture = picture._in_state(state)._as_shown_since(picture, change, exact=checks != 1)
         return picture
 
     def masked(self, mask: Mask) -> "Picture":
@@ -104,7 +105,7 @@ class Picture:
         height, width = self._parts.generator.size
         size = self._scene.photo.size if self._scene else (width, height)
         weights = open_mask(mask if isinstance(mask, Image.Image) else Path(mask), size)
-        return replace(self, _mask=weights, _inputs=(*self._inputs, file_of(mask)))
+        return replace(self, _mask=weights, _inputs=(*self._inputs, file_of(mask)), _read=None)
 
     def shift(self, **amounts: float) -> "Picture":
         """The relative edit: `shift(size=1)`."""
@@ -125,18 +126,20 @@ class Picture:
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["Picture"]:
         """Pictures along the flow's own path through the `stops`: `sweep("size", [1, 5], 6)`."""
         with torch.no_grad():
-            path = SweepPath.through(self._parts.editor, self._state, name, stops, self._gauge_for(name))
+            editor, on_drawing = self._parts.editor, self._for_drawing
+            path = SweepPath.through(editor, self._state, name, stops, self._gauge, on_drawing)
         for index in range(frames):
             with torch.no_grad():
-                state = path.at(index / max(frames - 1, 1))
-            yield self._in_state(state)
+                state, change = path.at(index / max(frames - 1, 1))
+                frame = self._in_state(state)._as_shown_since(self, change, exact=True)
+            yield frame
 
     @torch.no_grad()
     def image(self, mask: Mask | None = None) -> Image.Image:
         """The full picture; for a photo, its whole frame. With a `mask`, edits show only where that is white."""
         if mask is not None:
             return self.masked(mask).image()
-        photo = self._scene and self._scene.whole(self._ws, self._redrawn(), masked=self._mask is None)
+        photo = self._scene and self._scene.whole(self._ws, self._edited)
         image = photo.image() if photo else self.render()
         if self._mask is None:
             return image
@@ -151,7 +154,11 @@ class Picture:
     @torch.no_grad()
     def preview(self) -> Image.Image:
         """Small and quick. For a photo it shows the subject's frame."""
-        return to_image(self._small(self._ws, exact=False) if self._mask is None else self._masked_frame)
+        if self._mask is not None:
+            return to_image(self._masked_frame)
+        if self._scene:
+            return to_image(self._scene.frame(self._ws, self._edited, exact=False))
+        return to_image(self._parts.preview.of(self._ws, exact=False))
 
     def save(self, path: str | PathLike[str], mask: Mask | None = None, *, overwrite: bool = False) -> None:
         """Write `image()`, with a record of the edits. Only with `overwrite` does it replace another's file."""
@@ -186,27 +193,77 @@ class Picture:
     def _state(self) -> State:
         if self._known:
             return self._known
-        readings = self._gauge.exact(self._ws)
+        readings = self._first_readings[1] if self._is_unedited_code else self._gauge.exact(self._ws)
         return State(self._ws, readings, readings)
 
     def _in_state(self, state: State) -> "Picture":
-        return replace(self, _ws=state.ws, _known=state, _unedited=self._unedited or self)
+        return replace(self, _ws=state.ws, _known=state, _unedited=self._unedited or self, _read=None)
 
-    def _as_shown_since(self, earlier: "Picture") -> "Picture":
-        """The last edit, reported through the mask. It is landed without, or a small mask would overdrive it."""
-        if self._mask is None:
+    def _for_drawing(self, change: Change) -> Change:
+        """Edits steer on the generator's drawing, which never reads quite as the photo does."""
+        if self._scene is None or change.relative:
+            return change
+        attribute = self._parts.domain.attribute(change.name)
+        photo, reconstruction = (readings[attribute.name] for readings in self._first_readings)
+        shown, drawn = self._shown_readings[attribute.name], self._state.readings[attribute.name]
+        goal = change.goal(self._parts.domain, shown)
+        if attribute.distance(shown, goal) <= attribute.tolerance:
+            photo, reconstruction = goal, drawn
+        return Change.of(attribute.name, attribute.value(attribute.carried(goal, photo, reconstruction)))
+
+    def _as_shown_since(self, earlier: "Picture", change: Change, *, exact: bool) -> "Picture":
+        """The last edit, reported as it shows in the photo or through the mask."""
+        if self._scene is None and self._mask is None:
             return self
-        *history, last = self.edits
-        domain, name = self._parts.domain, last.change.name
-        before, reached = earlier._shown_readings[name], self._shown_readings[name]
-        shown = Edit.measured(
-            domain.attribute(name), last.change, before, last.change.goal(domain, before), reached
-        )
-        return self._in_state(replace(self._state, edits=(*history, shown)))
+        attribute, history = self._parts.domain.attribute(change.name), self.edits[:-1]
+        before = earlier._shown_readings[attribute.name]
+        goal = change.goal(self._parts.domain, before)
+
+        def reaching(reading: Reading, shown: Mapping[str, Reading] | None = None) -> Picture:
+            edits = (*history, Edit.measured(attribute, change, before, goal, reading))
+            return replace(self, _known=replace(self._state, edits=edits), _read=shown)
+
+        shown = reaching(goal)._read_as_shown(exact=exact)
+        return reaching(shown[attribute.name], shown)
 
     @cached_property
     def _shown_readings(self) -> Mapping[str, Reading]:
-        return self._state.readings if self._mask is None else self._reader.one(self._masked_frame)
+        return self._read or self._read_as_shown(exact=True)
+
+    @torch.no_grad()
+    def _read_as_shown(self, *, exact: bool) -> Mapping[str, Reading]:
+        if self._mask is not None:
+            return self._reader.one(self._masked_frame)
+        if self._scene is None:
+            return self._state.readings
+        return self._reader.one(self._scene.frame(self._ws, self._edited, exact=exact, following=True))
+
+    @cached_property
+    @torch.no_grad()
+    def _first_readings(self) -> tuple[Mapping[str, Reading], Mapping[str, Reading]]:
+        """Of the unedited photo, and of its reconstruction."""
+        if self._unedited and self._unedited is not self:
+            return self._unedited._first_readings
+        assert self._scene
+        size = self._parts.preview.size
+        photo, reconstruction = self._scene.framed, self._scene.reconstruction / 127.5 - 1
+        return self._reader.one(resize(photo, size)), self._reader.one(resize(reconstruction, size))
+
+    @cached_property
+    def _edited(self) -> tuple[str, ...]:
+        """The attributes whose edits a photo has to show: not one that was only set to what the photo has."""
+        names = []
+        for name, edit in {edit.change.name: edit for edit in self.edits}.items():
+            attribute, photo = self._parts.domain.attribute(name), self._first_readings[0][name]
+            wanted = attribute.target(edit.asked, photo)
+            stepped = edit.change.relative and edit.before != edit.asked and not self._is_unedited_code
+            if stepped or attribute.distance(photo, wanted) > attribute.tolerance:
+                names.append(name)
+        return tuple(names)
+
+    @property
+    def _is_unedited_code(self) -> bool:
+        return self._scene is not None and torch.equal(self._ws, self._scene.ws)
 
     @cached_property
     def _masked_frame(self) -> Tensor:
@@ -218,25 +275,12 @@ class Picture:
         )
         return resize(frame.to(parts.device), parts.preview.size)
 
-    def _redrawn(self, *coming: str) -> tuple[Box, ...]:
-        names = [*(edit.change.name for edit in self.edits), *coming]
-        return self._parts.manifest.redrawn_by(self._parts.domain.attribute(name).name for name in names)
-
-    def _small(self, ws: Tensor, *coming: str, exact: bool) -> Tensor:
-        if self._scene:
-            return self._scene.small(ws, self._redrawn(*coming), exact=exact)
-        return self._parts.preview.of(ws, exact=exact)
-
     @property
     def _gauge(self) -> Gauge:
-        return self._gauge_for()
-
-    def _gauge_for(self, *coming: str) -> Gauge:
-        """What a photo shows of a code depends on which attributes are edited, the `coming` ones included."""
+        preview, reader = self._parts.preview, self._reader
 
         @torch.no_grad()
         def measure(ws: Tensor, exact: bool) -> Mapping[str, Reading]:
-            return self._reader.one(self._small(ws, *coming, exact=exact))
+            return reader.one(preview.of(ws, exact=exact))
 
-        has_quick = self._parts.preview.head is not None
-        return Gauge(partial(measure, exact=True), partial(measure, exact=False) if has_quick else None)
+        return Gauge(partial(measure, exact=True), partial(measure, exact=False) if preview.head else None)

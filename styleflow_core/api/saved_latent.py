@@ -49,8 +49,8 @@ class SavedMask:
 class SavedLatent:
     record: LatentRecord
     scene: tuple[Photo, Subject, Tensor] | None
-    likeness: Tensor | None = None
-    """`Scene.likeness`, which saves a render."""
+    reconstruction: Tensor | None = None
+    """`Scene.reconstruction`, which saves a render."""
     mask: SavedMask | None = None
 
 
@@ -80,7 +80,7 @@ def write_latent(
         arrays |= {"photo": photo.pixels, "subject_corners": scene.subject.corners}
         arrays["photo_info"] = np.array(json.dumps(asdict(photo.info)))
         arrays["photo_w"] = scene.ws[None].cpu().numpy()
-        arrays["photo_likeness"] = scene.likeness.cpu().numpy()
+        arrays["photo_likeness"] = scene.reconstruction.cpu().numpy()
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
 
@@ -106,9 +106,11 @@ def read_saved_latent(path: Path) -> SavedLatent | None:
             info = FileInfo(**json.loads(str(arrays.get("photo_info", "{}"))))
             photo = Photo(arrays["photo"], arrays.get("photo_alpha"), profile, exif, info)
             subject = Subject(arrays["subject_corners"], arrays.get("subject_mask"))
-            likeness = torch.from_numpy(arrays["photo_likeness"]) if "photo_likeness" in arrays else None
+            reconstruction = (
+                torch.from_numpy(arrays["photo_likeness"]) if "photo_likeness" in arrays else None
+            )
             return SavedLatent(
-                record, (photo, subject, torch.from_numpy(arrays["photo_w"][0])), likeness, mask
+                record, (photo, subject, torch.from_numpy(arrays["photo_w"][0])), reconstruction, mask
             )
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise StyleFlowError(f"{path} is damaged. Save the latent again.") from None

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from styleflow_core.api.batches import expand
 from styleflow_core.cli.options import (
     Device,
     DomainName,
@@ -39,6 +40,13 @@ def evaluate(
             " attribute comes from the first that reads it."
         ),
     ] = None,
+    photos: Annotated[
+        list[Path] | None,
+        Option(help="Score edits of these photos or folders, in place of seeds. Repeatable."),
+    ] = None,
+    groups: Annotated[
+        Path | None, Option(help="A CSV table that puts photos in groups, to score each group too.")
+    ] = None,
     seeds: Annotated[int, Option(min=2, help="How many pictures to edit.")] = 200,
     first_seed: Annotated[int, Option(min=0)] = 10_000,
     ablation_seeds: Annotated[int, Option(min=0, help="How many of them the ablations edit.")] = 40,
@@ -54,8 +62,16 @@ def evaluate(
     flow: FlowFile = None,
     device: Device = None,
 ) -> None:
-    """Score a model's edits against the paper's rivals. Run it again to resume."""
+    """Score a model's edits against the paper's rivals, or on real photos. Run it again to resume."""
     loaded = load_model(domain, model, device, generator, flow)
+    if photos:
+        from styleflow_core.api.photo_evaluating import evaluate_photos
+
+        scored = evaluate_photos(loaded, expand(photos), output, judge=judge, groups=groups)
+        print(output / "photos.json", output / "sheets", sep="\n")
+        for title, scores in (scored.edits | scored.groups).items():
+            print(f"  {title}: {scores}")
+        return
     from styleflow_core.api import evaluating
 
     report = evaluating.evaluate(

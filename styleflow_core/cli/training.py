@@ -41,6 +41,7 @@ def dataset(
     output: OutputFolder,
     samples: Samples = 20_000,
     truncation: Truncation = 0.85,
+    seeds: Annotated[Path | None, Option(help="A text file of seeds, to use in place of -n.")] = None,
     model: ModelName = None,
     generator: GeneratorFile = None,
     labellers: Labellers = None,
@@ -50,7 +51,7 @@ def dataset(
     loaded = load_model(domain, model, device, generator, labellers=labellers)
     from styleflow_core.api.fitting import make_dataset
 
-    make_dataset(loaded, output, samples, truncation)
+    make_dataset(loaded, output, _read_seeds(seeds) if seeds else samples, truncation)
     print(output)
 
 
@@ -274,6 +275,13 @@ def fit(
         overwrite=overwrite,
     )
     print(output)
+
+
+def _read_seeds(path: Path) -> list[int]:
+    words = path.read_text("utf-8-sig", "replace").split()
+    if not words or not all(word.isdecimal() for word in words):
+        raise StyleFlowError(f"{path} must hold whole numbers with spaces or line breaks between them.")
+    return list(map(int, words))
 
 
 def _check_weights(output: Path, kind: str, source: Path | str | None, overwrite: bool) -> None:

@@ -1,20 +1,30 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from styleflow_core.compositing.background import Outlines, mask_with_margin
-from styleflow_core.compositing.detail import carry_detail
-from styleflow_core.domain.manifest import Box
+from styleflow_core.compositing.materials import Composite, Materials, Segmented
+from styleflow_core.compositing.optical_flow import SIDE, optical_flow
+from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.protocols import Subject
-from styleflow_core.networks.matte import Matte
-from styleflow_core.networks.preview import Preview
+from styleflow_core.networks.maps import blur, displaced, smooth_ramp
+from styleflow_core.networks.pictures import to_image
 from styleflow_core.networks.resizing import resize
-from styleflow_core.photos.framing import paste_back
+from styleflow_core.photos.canvas import Canvas
+from styleflow_core.photos.cutting import cut_out
+from styleflow_core.photos.pasting import paste_back
 from styleflow_core.photos.photo import Photo
+
+FINE_SIDE = 640  # of the frame, in pixels: generators hold little real detail beyond it
+# As shares of the frame's side.
+MARGIN = 0.9
+FEATHER = 0.03
+REGISTRATION = 0.03  # the smoothing of the flow that lays the drawings over the photo
+STEPS = 3  # optical flow loses track of a large move, so it is followed through drawings on the way
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,55 +35,110 @@ class Scene:
     """What `cut_out` gave."""
     ws: Tensor
     """The unedited subject's code (rows, width)."""
-    preview: Preview
-    matte: Matte | None = None
-    saved_likeness: Tensor | None = None
-    _last: dict[tuple[Tensor, tuple[Box, ...], bool], Tensor] = field(default_factory=dict)
-    """What an edit last measured is what gets shown next."""
+    tools: Tools
+    saved_reconstruction: Tensor | None = None
+    _last: dict[tuple[Tensor, tuple[str, ...], bool], Composite] = field(default_factory=dict)
 
     @cached_property
-    def likeness(self) -> Tensor:
-        """The generator's drawing of `ws`, as bytes (1, 3, height, width), so that a saved one is the same."""
-        if self.saved_likeness is not None:
-            return self.saved_likeness
-        return (127.5 * (self.preview.full(self.ws) + 1)).round().clamp(0, 255).byte()
+    def reconstruction(self) -> Tensor:
+        """The generator's drawing of the unedited code, as bytes, which is how a latent file holds it."""
+        if self.saved_reconstruction is not None:
+            return self.saved_reconstruction
+        return (127.5 * (self.tools.preview.full(self.ws) + 1)).round().clamp(0, 255).byte()
 
-    def small(self, ws: Tensor, redrawn: tuple[Box, ...], *, exact: bool) -> Tensor:
-        """The frame with an edited code, at the preview's size. `redrawn` is as for `carry_detail`."""
-        if torch.equal(ws, self.ws):
-            return self._small_frame
-        key = ws, redrawn, exact or self.preview.head is None
+    def whole(self, ws: Tensor, edited: tuple[str, ...]) -> Photo:
+        """The photo with an edited code. `edited` names the attributes that were changed."""
+        if not edited:
+            return self.photo
+        result = self._composite(ws, edited, exact=True)
+        return paste_back(
+            self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
+        )
+
+    def frame(self, ws: Tensor, edited: tuple[str, ...], *, exact: bool, following: bool = False) -> Tensor:
+        """The subject's frame at the preview's size: where it was, or if `following`, where the edit moved it."""
+        size = self.tools.preview.size
+        if not edited:
+            return resize(self.framed, size)
+        result, canvas = self._composite(ws, edited, exact=exact), self._fine if exact else self._coarse
+        corners = canvas.corners + following * np.array(result.frame_shift) * canvas.side / self._coarse.side
+        return cut_out(Photo.from_image(to_image(result.picture)), Subject(corners), size).to(ws.device)
+
+    def materials(self, ws: Tensor, edited: tuple[str, ...], *, exact: bool) -> Materials:
+        """From the full drawings if `exact`, and otherwise from previews on a smaller canvas."""
+        preview, effects = self.tools.preview, self.tools.effects(edited)
+        steps = STEPS if any(effect.drags for effect in effects) else 1
+        after = self._drawing(ws, exact=exact)
+        way = [preview.of(ws.lerp(self.ws, step / steps), exact=False) for step in range(steps)]
+        flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
+        return Materials(
+            self._photo if exact else self._coarse_photo,
+            self._before if exact else self._coarse_before,
+            after,
+            self._coarse.place_flow(flow),
+            smooth_ramp(self._coarse.frame_depth(), 0, FEATHER),
+            self._coarse.place(self.tools.redrawable(edited, self.subject)),
+            self._coarse.side,
+            effects,
+            self.tools.domain.regions,
+        )
+
+    def _composite(self, ws: Tensor, edited: tuple[str, ...], *, exact: bool) -> Composite:
+        key = ws, edited, exact  # what an edit last read is what gets shown next
         if key not in self._last:
-            before = self._small_likeness if key[2] else self._unedited[0]
-            outlines, after = self._outlines(ws), self.preview.of(ws, exact=exact)
             self._last.clear()
-            self._last[key] = carry_detail(self._small_frame, before, after, redrawn, outlines)[0]
+            self._last[key] = self.tools.compositor(self.materials(ws, edited, exact=exact))
         return self._last[key]
 
-    def whole(self, ws: Tensor, redrawn: tuple[Box, ...], *, masked: bool = True) -> Photo:
-        """The photo with an edited code. Unless `masked`, the change may fill the subject's whole frame."""
-        if torch.equal(ws, self.ws):
-            return self.photo
-        before, outlines = self.likeness / 127.5 - 1, self._outlines(ws) if masked else None
-        after, unmoved = carry_detail(self.framed, before, self.preview.full(ws), redrawn, outlines)
-        mask = mask_with_margin(self.subject.mask) if outlines else self.subject.mask if masked else None
-        return paste_back(self.photo, replace(self.subject, mask=mask), self.framed, after, unmoved)
+    def _drawing(self, ws: Tensor, *, exact: bool, picture: Tensor | None = None) -> Segmented:
+        if picture is None:
+            picture = self.tools.preview.full(ws) if exact else self.tools.preview.of(ws, exact=False)
+        regions = self.tools.drawn_regions(ws, resize(picture, self.tools.preview.size))
+        masks = self._coarse.place(self._registered(torch.cat(list(regions.values()), 1))).clamp(0, 1)
+        canvas = self._fine if exact else self._coarse
+        return Segmented(
+            canvas.place(self._registered(picture.clamp(-1, 1))),
+            dict(zip(regions, masks.split(1, 1), strict=True)),
+        )
 
-    def _outlines(self, ws: Tensor) -> Outlines | None:
-        if self.matte is None or (was := self._unedited[1]) is None:
-            return None
-        return Outlines(was, self.matte(self.preview.features(ws)))
-
-    @cached_property
-    def _small_frame(self) -> Tensor:
-        return resize(self.framed, self.preview.size)
+    def _registered(self, drawn: Tensor) -> Tensor:
+        return displaced(drawn.cpu(), self._registration)
 
     @cached_property
-    def _small_likeness(self) -> Tensor:
-        return resize(self.likeness / 127.5 - 1, self.preview.size)
+    def _registration(self) -> Tensor:
+        return blur(optical_flow([self.framed.cpu(), self._full_reconstruction.cpu()]), REGISTRATION * SIDE)
+
+    @property
+    def _full_reconstruction(self) -> Tensor:
+        return self.reconstruction / 127.5 - 1
 
     @cached_property
-    def _unedited(self) -> tuple[Tensor, Tensor | None]:
-        """Its preview and its matte, together because they come from the same features."""
-        quick = self.preview.of(self.ws, exact=False) if self.preview.head else self._small_likeness
-        return quick, self.matte(self.preview.features(self.ws)) if self.matte else None
+    def _preview(self) -> Tensor:
+        return self.tools.preview.of(self.ws, exact=False)
+
+    @cached_property
+    def _fine(self) -> Canvas:
+        return Canvas.around(self.subject, self.photo, FINE_SIDE, MARGIN)
+
+    @cached_property
+    def _coarse(self) -> Canvas:
+        return Canvas.around(self.subject, self.photo, SIDE, MARGIN)
+
+    @cached_property
+    def _before(self) -> Segmented:
+        return self._drawing(self.ws, exact=True, picture=self._full_reconstruction)
+
+    @cached_property
+    def _coarse_before(self) -> Segmented:
+        return self._drawing(self.ws, exact=False, picture=self._preview)
+
+    @cached_property
+    def _photo(self) -> Segmented:
+        picture = self._fine.cut(self.photo)
+        return Segmented(picture, self.tools.photo_regions(picture, self._fine, self.ws))
+
+    @cached_property
+    def _coarse_photo(self) -> Segmented:
+        size = self._coarse.size
+        regions = {name: resize(mask, size) for name, mask in self._photo.regions.items()}
+        return Segmented(resize(self._photo.picture, size), regions)

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from styleflow_core.domain.effects import Effect
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.errors import StyleFlowError, unknown
 
@@ -28,6 +29,8 @@ class Attribute(Frozen):
     aliases: tuple[str, ...] = ()
     tolerance: float = Field(gt=0)
     """An edit has arrived when it is this close to its target."""
+    effect: Effect | None = None
+    """How an edit shows in a photo. Without one, the whole subject is drawn anew."""
 
     @property
     def width(self) -> int:
@@ -69,6 +72,10 @@ class Attribute(Frozen):
             (end - first) * (now - first) for first, now, end in zip(start, reached, goal, strict=True)
         )
         return along / math.dist(start, goal) ** 2
+
+    def carried(self, goal: Reading, source: Reading, target: Reading) -> Reading:
+        """The goal that is to a picture that reads `target` what `goal` is to one that reads `source`."""
+        return [end + there - here for end, here, there in zip(goal, source, target, strict=True)]
 
     def mirrored(self, reading: Reading) -> Reading:
         """The reading of the picture's mirror image."""
@@ -142,6 +149,12 @@ class Continuous(Attribute):
             raise StyleFlowError(f"{self.name} cannot move by {step:g}: it is {self.valid_values}.")
         return [min(max(current[0] + step, self.low), self.high)]
 
+    def carried(self, goal: Reading, source: Reading, target: Reading) -> Reading:
+        """The same share of the way to the scale's end, so that a large change does not run off it."""
+        end = self.high if goal[0] > source[0] else self.low
+        share = (goal[0] - source[0]) / (end - source[0]) if end != source[0] else 1
+        return [min(max(target[0] + share * (end - target[0]), self.low), self.high)]
+
     def mirrored(self, reading: Reading) -> Reading:
         return [-reading[0]] if self.mirror_negates else reading
 
@@ -211,6 +224,9 @@ class Categorical(Attribute):
 
     def progress(self, start: Reading, reached: Reading, goal: Reading) -> float:
         return 1 - self.distance(reached, goal) / self.distance(start, goal)
+
+    def carried(self, goal: Reading, source: Reading, target: Reading) -> Reading:
+        return goal
 
 
 class Angle(Attribute):

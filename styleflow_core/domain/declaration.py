@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from styleflow_core.domain.attributes import Attribute, Categorical, Reading, Value
+from styleflow_core.domain.effects import Role
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.sources import Source
 from styleflow_core.errors import unknown
@@ -68,10 +69,16 @@ class Domain(Frozen):
     framer: Callable[[], Any] | None = None
     projector: Callable[[Any], Any] | None = None
     """Makes a `Projector` for a given `Generator`."""
+    segmenter: Callable[[], Any] | None = None
+    regions: Mapping[str, Role] = {"subject": "subject", "background": "scenery"}
+    """What the segmenter tells apart. Without one, the model's matte, or else the frame, is the subject."""
+    compositor: Callable[[], Any] | None = None
     identity: Callable[[], Any] | None = None
     evaluation_edits: Mapping[str, tuple[str, ...]] = {}
     """What `styleflow evaluate` scores: under each title, changes to one attribute, as `--set` takes them. Each
     picture gets one that is a large change for it. The default is each attribute once."""
+    photo_edits: Mapping[str, tuple[str, ...]] = {}
+    """The same for `evaluate --photos`. The default is `evaluation_edits`."""
     downloads: tuple[Source, ...] = ()
     """What those functions fetch, so that `styleflow models fetch` can get it in advance."""
 
@@ -87,6 +94,11 @@ class Domain(Frozen):
                     f"an implication names {', '.join(sorted(undeclared))}, which is not declared"
                 )
             implication.check(self.attribute(implication.when))
+        for attribute in self.attributes:
+            if attribute.effect and (undeclared := attribute.effect.regions - set(self.regions)):
+                raise ValueError(
+                    f"{attribute.name} names {', '.join(sorted(undeclared))}, which is no region"
+                )
         return self
 
     def values(self, readings: Mapping[str, Reading]) -> dict[str, Value]:

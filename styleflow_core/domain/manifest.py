@@ -1,6 +1,5 @@
 """`model.json`: a generator, and all that was fitted to it."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -31,7 +30,7 @@ class Manifest(Document):
     encoder: Source | None = None
     """A `.safetensors` file from `train encoder`, or an e4e or pSp checkpoint."""
     redraws: dict[str, tuple[Box, ...]] = {}
-    """Where each attribute's edit draws something new in a photo. Elsewhere it moves and shades what is there."""
+    """For attributes that declare no `effect`: where an edit may draw. Elsewhere it moves and recolours the photo."""
     prior_weight: PositiveFloat = 1
     """How firmly projection keeps to usual codes. A small generator needs more, or it blurs what it cannot match."""
     correct: bool = True
@@ -47,10 +46,6 @@ class Manifest(Document):
         return manifest.model_copy(
             update={name: LocalFile(path=(folder / file.path).resolve()) for name, file in files.items()}
         )
-
-    def redrawn_by(self, attributes: Iterable[str]) -> tuple[Box, ...]:
-        """An attribute that is not in `redraws` may draw anywhere."""
-        return tuple(sorted({box for name in attributes for box in self.redraws.get(name, [EVERYWHERE])}))
 
     @property
     def sources(self) -> list[Source]:

@@ -43,6 +43,14 @@ class Framer(Protocol):
         """The subjects of an upright RGB photo, largest first."""
 
 
+class Segmenter(Protocol):
+    def __call__(self, picture: Image, subject: Subject, /) -> Mapping[str, Tensor]:
+        """A soft mask (height, width) for each of the domain's regions, of any one size, over all of `picture`.
+
+        They sum to 1. The picture is RGB: a photo's part around the subject, or a generator's drawing.
+        """
+
+
 class Projector(Protocol):
     def __call__(self, picture: Tensor, /) -> Tensor:
         """The W+ code (1, rows, width) of one framed picture (1, 3, height, width)."""

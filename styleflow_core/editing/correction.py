@@ -70,6 +70,14 @@ def land(
     slacks = {name: _slack(attributes[name], start.readings[name], aim) for name, aim in aims.items()}
     dials = {name: _Dial(start, name, aim) for name, aim in aims.items()}
 
+    def is_sound(ws: Tensor) -> bool:
+        """No attribute that is being changed goes beyond the flow's data, unless the start lay there."""
+        further = (flow.beyond_reach(ws) - flow.beyond_reach(start.encoding.ws)).amax(0)
+        within = all(
+            further[flow.columns[name]].max() <= 0 for name, dial in dials.items() if dial.step.any()
+        )
+        return within and flow.strain(ws) <= breaking
+
     def excess(attempt: Attempt, name: str) -> float:
         """In tolerances, beyond what is allowed."""
         aim, attribute = aims[name], attributes[name]
@@ -87,7 +95,7 @@ def land(
             encoding = start.encoding.moved(
                 {name: dial.step for name, dial in dials.items() if dial.step.any()}, rows, trimmed
             )
-            if flow.strain(encoding.ws) <= breaking:
+            if is_sound(encoding.ws):
                 break
             for dial in dials.values():
                 dial.retreat()

@@ -4,7 +4,7 @@ A few knots are landed as edits are. Between them the condition moves in a strai
 follows the flow's curve, so frames do not jitter as separately corrected edits would.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -24,11 +24,20 @@ class SweepPath:
     start: State
     knots: Sequence[State]
     gauge: Gauge
+    stops: Sequence[Change]
+    """What was asked for at each knot."""
 
     @classmethod
     def through(
-        cls, editor: Editor, start: State, name: str, stops: Sequence[Value], gauge: Gauge
+        cls,
+        editor: Editor,
+        start: State,
+        name: str,
+        stops: Sequence[Value],
+        gauge: Gauge,
+        steered: Callable[[Change], Change],
     ) -> "SweepPath":
+        """`steered` gives the change that the editor must make, for one that is asked."""
         if len(stops) < 2:
             raise StyleFlowError(f"A sweep needs two values or more, as in {name}=FIRST..LAST.")
         attribute = editor.domain.attribute(name)
@@ -40,15 +49,16 @@ class SweepPath:
         elif isinstance(attribute, Continuous):
             stops = _subdivided([goal[0] for goal in goals], max(SEGMENTS // (len(stops) - 1), 1))
         start = replace(start, previous=None, encoding=editor.encode(start.ws, start.readings))
-        knots = [editor.apply(start, Change.of(name, stop), gauge, EditOptions("fast")) for stop in stops]
-        return cls(editor, start, knots, gauge)
+        asked = [Change.of(name, stop) for stop in stops]
+        knots = [editor.apply(start, steered(change), gauge, EditOptions("fast")) for change in asked]
+        return cls(editor, start, knots, gauge, asked)
 
-    def at(self, share: float) -> State:
-        """From 0 at the first stop to 1 at the last."""
+    def at(self, share: float) -> tuple[State, Change]:
+        """From 0 at the first stop to 1 at the last. Also gives the change that this stands for."""
         index, beyond = divmod(round(share * (len(self.knots) - 1), 9), 1)
         first = self.knots[int(index)]
         if not beyond:
-            return first
+            return first, self.stops[int(index)]
         second = self.knots[int(index) + 1]
         assert self.start.encoding and first.encoding and second.encoding
         encoding = self.start.encoding.between(first.encoding, second.encoding, beyond)
@@ -64,7 +74,7 @@ class SweepPath:
             }
         )
         anchors = {**self.start.anchors, name: readings[name]}
-        return State(encoding.ws, readings, anchors, (*self.start.edits, edit), encoding)
+        return State(encoding.ws, readings, anchors, (*self.start.edits, edit), encoding), edit.change
 
 
 def _subdivided(stops: Sequence[float], parts: int) -> list[float]:

@@ -26,25 +26,30 @@ class Task:
     attribute: Attribute
     changes: Sequence[Change]
 
-    def choose(self, editor: Editor, turn: int, *opinions: Seen) -> Change | None:
+    def choose(self, editor: Editor, turn: int, *opinions: Seen, least: float = LEAST) -> Change | None:
         """In turn, among those that are a large change in every opinion of the picture."""
         sizes = [min(Request.of(editor, change, seen).size for seen in opinions) for change in self.changes]
-        least = max(max(sizes) / 2, LEAST * self.attribute.tolerance)
+        least = max(max(sizes) / 2, least * self.attribute.tolerance)
         large = [change for change, size in zip(self.changes, sizes, strict=True) if size >= least]
         return large[turn % len(large)] if large else None
 
 
 def tasks_of(editor: Editor, data: Dataset) -> dict[str, Task]:
     """The domain's own, or else each attribute once. Those that the model cannot edit are left out."""
-    domain, tasks = editor.domain, {}
-    for title, texts in domain.evaluation_edits.items():
+    tasks = declared_tasks(editor, editor.domain.evaluation_edits)
+    return tasks or {name: usual_task(each, data) for name, each in editor.flow.attributes.items()}
+
+
+def declared_tasks(editor: Editor, edits: Mapping[str, Sequence[str]]) -> dict[str, Task]:
+    tasks = {}
+    for title, texts in edits.items():
         changes = [Change.parse(text) for text in texts]
-        names = {domain.attribute(change.name).name for change in changes}
+        names = {editor.domain.attribute(change.name).name for change in changes}
         if len(names) != 1:
             raise StyleFlowError(f"The evaluation edit {title!r} must change exactly one attribute.")
         if (name := names.pop()) in editor.flow.attributes:
             tasks[title] = Task(editor.flow.attributes[name], changes)
-    return tasks or {name: usual_task(each, data) for name, each in editor.flow.attributes.items()}
+    return tasks
 
 
 def usual_task(attribute: Attribute, data: Dataset) -> Task:

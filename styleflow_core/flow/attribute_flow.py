@@ -30,6 +30,8 @@ class AttributeFlow(nn.Module):
     """Conditions from the training set: which combinations occur."""
     bounds: Tensor
     """(2, conditions): the lowest and highest conditions that it has seen enough of."""
+    reach: Tensor
+    """The same for the standardised attributes that the training codes themselves imply."""
 
     def __init__(
         self, cnf: ConditionalFlow, attributes: Sequence[Attribute], signature: Signature | None, *, raw: bool
@@ -51,6 +53,7 @@ class AttributeFlow(nn.Module):
             )
         self.register_buffer("examples", torch.zeros(0, conditions))
         self.register_buffer("bounds", torch.tensor([[-torch.inf], [torch.inf]]).repeat(1, conditions))
+        self.register_buffer("reach", self.bounds.clone())
 
     def condition(self, readings: Readings) -> Tensor:
         return torch.cat([coding.encode(readings[name]) for name, coding in self.codings.items()], 1)
@@ -75,9 +78,19 @@ class AttributeFlow(nn.Module):
         scale = (self.cnf.standardise(self.bounds).abs().amax(0) / 3).clamp_min(1)
         return (self.cnf.first.implied(ws) / scale).norm(dim=1).max().item()
 
-    def remember(self, conditions: Tensor) -> None:
-        self.examples = conditions[:EXAMPLES].clone()
-        self.bounds = conditions.quantile(torch.tensor([0.001, 0.999]), 0)
+    def beyond_reach(self, ws: Tensor) -> Tensor:
+        """(rows, conditions): how many deviations each row lies beyond the most extreme codes of the data."""
+        if not isinstance(self.cnf.first, ConditionalWhitening):
+            return ws.new_zeros(len(ws), self.reach.shape[1])
+        implied = self.cnf.first.implied(ws)
+        return (implied - implied.clamp(*self.reach)).abs()
+
+    def remember(self, w: Tensor, conditions: Tensor) -> None:
+        """After the normalisation is fitted."""
+        ends = torch.tensor([0.001, 0.999])
+        self.examples, self.bounds = conditions[:EXAMPLES].clone(), conditions.quantile(ends, 0)
+        if isinstance(self.cnf.first, ConditionalWhitening):
+            self.reach = self.cnf.first.implied(w).quantile(ends, 0)
 
     def digest(self) -> str:
         """Tells one trained flow from another. In half precision, so that saving it changes nothing."""
@@ -107,5 +120,5 @@ class AttributeFlow(nn.Module):
         signature = details["signature"] and Signature(**details["signature"])
         flow = cls(cnf, [declared[name] for name in details["attributes"]], signature, raw=details["raw"])
         flow.examples = tensors["examples"]
-        flow.load_state_dict(tensors, assign=True)
+        flow.load_state_dict({"reach": flow.reach} | tensors, assign=True)
         return flow.eval().requires_grad_(False)

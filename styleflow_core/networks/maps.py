@@ -46,6 +46,11 @@ def ramp(x: Tensor, zero_at: float, one_at: float) -> Tensor:
     return ((x - zero_at) / (one_at - zero_at)).clamp(0, 1)
 
 
+def smooth_ramp(x: Tensor, zero_at: float, one_at: float) -> Tensor:
+    share = ramp(x, zero_at, one_at)
+    return share.square() * (3 - 2 * share)
+
+
 def mean_over(x: Tensor, weights: Tensor) -> Tensor:
     """(1, channels, 1, 1)."""
     return (x * weights).sum((2, 3), keepdim=True) / weights.sum().clamp_min(1e-6)
@@ -53,7 +58,29 @@ def mean_over(x: Tensor, weights: Tensor) -> Tensor:
 
 def continued(values: Tensor, known: Tensor, sigma: float = 1) -> Tensor:
     """Smooth the known places by `sigma`, and fill all others from the nearest of them."""
-    return _pulled(blur(values * known, sigma), blur(known, sigma))
+    weighted, weights = values * known, known
+    while sigma > 3:
+        weighted, weights, sigma = halved(weighted), halved(weights), sigma / 2
+    return resize(_pulled(blur(weighted, sigma), blur(weights, sigma)), size_of(values))
+
+
+def distance_to(mask: Tensor) -> Tensor:
+    """From each pixel to the nearest where `mask` is over a half."""
+    import cv2
+
+    return _each(lambda a: cv2.distanceTransform((a <= 0.5).astype(np.uint8), cv2.DIST_L2, 5), mask)
+
+
+def displaced(x: Tensor, shift: Tensor) -> Tensor:
+    """At each place, what `x` has `shift` (1, 2, h, w) away. That is in its own pixels, and may be coarser than `x`."""
+    import cv2
+
+    height, width = size_of(x)
+    across, down = resize(shift, (height, width))[0].cpu().numpy()
+    across = across * (width / shift.shape[3]) + np.arange(width, dtype=np.float32)
+    down = down * (height / shift.shape[2]) + np.arange(height, dtype=np.float32)[:, None]
+    kind = cv2.INTER_CUBIC if x.shape[1] == 3 else cv2.INTER_LINEAR  # pictures stay sharp, and masks in range
+    return _each(lambda a: cv2.remap(a, across, down, kind, borderMode=cv2.BORDER_REPLICATE), x)
 
 
 def _pulled(weighted: Tensor, weights: Tensor) -> Tensor:

@@ -1,14 +1,13 @@
-"""Frames that need no detector, and the way from a photo into a frame and back."""
+"""Frames that need no detector, and the way from a photo into a frame."""
 
 import numpy as np
 from PIL.Image import Image
 
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.photos.cutting import cut_out
-from styleflow_core.photos.pasting import paste_back
 from styleflow_core.photos.photo import Photo
 
-__all__ = ["centre_crop", "cut_out", "paste_back", "whole_frame", "widened"]
+__all__ = ["centre_crop", "cut_out", "whole_frame", "widened"]
 
 _UNIT_SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
 

@@ -4,7 +4,7 @@ It is a folder of shards. A shard depends on its seeds alone, so any number of w
 attempts, make the same set.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,10 +35,12 @@ class DatasetDescription(Document):
     truncation: float
     samples: int
     signature: Signature
+    seeds: tuple[int, ...] | None = None
+    """If they were chosen, and are not simply the first ones."""
 
-    def shards(self) -> dict[str, range]:
+    def shards(self) -> dict[str, Sequence[int]]:
         """Each shard's file name and seeds."""
-        seeds = range(FIRST_SEED, FIRST_SEED + self.samples)
+        seeds = self.seeds or range(FIRST_SEED, FIRST_SEED + self.samples)
         parts = [seeds[start : start + SHARD] for start in range(0, self.samples, SHARD)]
         return {f"{part[0]}-{part[-1]}.safetensors": part for part in parts}
 
@@ -58,7 +60,7 @@ def write_dataset(
     """`label` takes W+ codes. Shards that exist are kept, so a set can be resumed or enlarged."""
     if (folder / DESCRIPTION).exists():
         earlier = DatasetDescription.read(folder / DESCRIPTION)
-        settings = {"domain", "labeller", "truncation"}
+        settings = {"domain", "labeller", "truncation", "seeds"}
         same_settings = earlier.model_dump(include=settings) == description.model_dump(include=settings)
         if not (same_settings and earlier.signature.same_generator(description.signature)):
             raise StyleFlowError(f"{folder} holds a data set with other settings. Choose another folder.")

@@ -51,8 +51,8 @@ def train_flow(
     with seeded(0):
         flow = AttributeFlow(ConditionalFlow(settings), attributes, data.signature, raw=as_published)
     w, a = data.w[_held_out(data) :], flow.condition(data.readings)[_held_out(data) :]
-    flow.remember(a)
     flow.cnf.fit_normalisation(w, a)
+    flow.remember(w, a)
     flow.to(device)
     batch = training.batch or (5 if as_published else 256)
     epochs = training.epochs or (10 if as_published else 20)

@@ -1,8 +1,8 @@
 import pytest
 import torch
-
 from styleflow_core.compositing.background import Outlines
 from styleflow_core.compositing.detail import carry_detail
+
 from styleflow_core.networks.resizing import resize
 from styleflow_core.training.loop import seeded
 from styleflow_core.training.matte import coarse_masks

@@ -3,8 +3,17 @@
 from functools import partial
 from pathlib import Path
 
-from styleflow_core.plugin import AttributeFunction, Domain, Framer, IdentityMetric, fetch, hookimpl
+from styleflow_core.plugin import (
+    AttributeFunction,
+    Domain,
+    Framer,
+    IdentityMetric,
+    Segmenter,
+    fetch,
+    hookimpl,
+)
 from styleflow_faces.attributes import ATTRIBUTES, IMPLICATIONS
+from styleflow_faces.regions import ROLES
 from styleflow_faces.sources import DPR
 
 HERE = Path(__file__).parent
@@ -34,6 +43,12 @@ def _framer() -> Framer:
     return FaceFramer()
 
 
+def _segmenter() -> Segmenter:
+    from styleflow_faces.segmenter import FaceSegmenter
+
+    return FaceSegmenter(HERE / "weights" / "segmenter.safetensors")
+
+
 def _identity() -> IdentityMetric:
     from styleflow_faces.identity import DlibIdentity
 
@@ -58,11 +73,25 @@ def styleflow_domains() -> list[Domain]:
         models={name: HERE / "models" / name for name in ("mobile", "stylegan2", "paper")},
         authors_order=("light", "gender", "glasses", "yaw", "pitch", "baldness", "beard", "age", "smile"),
         framer=_framer,
+        segmenter=_segmenter,
+        regions=ROLES,
         identity=_identity,
         evaluation_edits={  # the paper's
             "pose": ("yaw+=20", "yaw-=20"),
             "light": ("light=left", "light=right"),
             "expression": ("smile=1", "smile=0"),
+        },
+        photo_edits={
+            "older": ("age=65",),
+            "younger": ("age=22",),
+            "turn": ("yaw+=15", "yaw-=15"),
+            "tilt": ("pitch+=10", "pitch-=10"),
+            "smile": ("smile=1", "smile=0"),
+            "glasses": ("glasses=1", "glasses=0"),
+            "gender": ("gender=male", "gender=female"),
+            "beard": ("beard=0.7", "beard=0"),
+            "baldness": ("baldness=1",),
+            "light": ("light=left", "light=right"),
         },
     )
     return [faces]

@@ -1,15 +1,17 @@
 """The paper's attributes, and `sunglasses`, which lets `glasses=1` mean clear lenses."""
 
 from styleflow_core.plugin import Binary, Continuous, Implication, Vector
+from styleflow_faces import regions
 from styleflow_faces.lighting import PRESETS, shaded_sphere
 
 ATTRIBUTES = (
-    Binary(name="gender", labels=("female", "male"), description="apparent gender"),
-    Binary(name="glasses", description="glasses of any kind"),
-    Binary(name="sunglasses", description="dark lenses"),
-    Binary(name="hat", description="anything that covers the hair"),
+    Binary(name="gender", effect=regions.GENDER, labels=("female", "male"), description="apparent gender"),
+    Binary(name="glasses", effect=regions.GLASSES, description="glasses of any kind"),
+    Binary(name="sunglasses", effect=regions.GLASSES, description="dark lenses"),
+    Binary(name="hat", effect=regions.HAIR, description="anything that covers the hair"),
     Continuous(
         name="yaw",
+        effect=regions.TURN,
         low=-60,
         high=60,
         unit="degrees",
@@ -18,13 +20,20 @@ ATTRIBUTES = (
         description="positive turns the nose to the picture's right",
     ),
     Continuous(
-        name="pitch", low=-40, high=40, unit="degrees", tolerance=1, description="positive raises the chin"
+        name="pitch",
+        effect=regions.TURN,
+        low=-40,
+        high=40,
+        unit="degrees",
+        tolerance=1,
+        description="positive raises the chin",
     ),
-    Continuous(name="baldness", low=0, high=1, saturates=True, tolerance=0.08),
-    Continuous(name="beard", low=0, high=1, saturates=True, tolerance=0.05),
-    Continuous(name="age", low=0, high=100, unit="years", tolerance=1.5),
+    Continuous(name="baldness", effect=regions.HAIR, low=0, high=1, saturates=True, tolerance=0.08),
+    Continuous(name="beard", effect=regions.BEARD, low=0, high=1, saturates=True, tolerance=0.05),
+    Continuous(name="age", effect=regions.AGE, low=0, high=100, unit="years", tolerance=1.5),
     Continuous(
         name="smile",
+        effect=regions.SMILE,
         aliases=("expression",),
         low=0,
         high=1,
@@ -34,6 +43,7 @@ ATTRIBUTES = (
     ),
     Vector(
         name="light",
+        effect=regions.LIGHT,
         size=9,
         presets=PRESETS,
         thumbnail=shaded_sphere,

@@ -36,7 +36,9 @@ class Collages:
         def pick(examples: Sequence[Example]) -> Example:
             return examples[random.integers(len(examples))]
 
-        zoom = 1 if example.generated else random.choice([1, random.uniform(1, 2.5), 2.5], p=[0.3, 0.25, 0.45])
+        zoom = (
+            1 if example.generated else random.choice([1, random.uniform(1, 2.5), 2.5], p=[0.3, 0.25, 0.45])
+        )
         move, turn = scatter(0.05), np.exp(scatter(0.07))
 
         def view(frame: Frame) -> Frame:
@@ -44,8 +46,13 @@ class Collages:
 
         layer = cut(example, view(example.frame))
         if random.random() < 0.25:
-            other, aside = pick(self.portraits), random.choice([-1, 1]) * random.uniform(1.05, 2) + scatter(0.2)
-            frame = Frame(other.frame.centre + aside * other.frame.right, other.frame.right * np.exp(scatter(0.12)))
+            other, aside = (
+                pick(self.portraits),
+                random.choice([-1, 1]) * random.uniform(1.05, 2) + scatter(0.2),
+            )
+            frame = Frame(
+                other.frame.centre + aside * other.frame.right, other.frame.right * np.exp(scatter(0.12))
+            )
             pixels, regions = cut(other, view(frame))
             free = np.isin(layer[1], [BACKGROUND, CLASSES.index("clothes")][: random.integers(1, 3)])
             layer = _pasted(layer, pixels, free & ~np.isin(regions, [BACKGROUND, UNKNOWN]), OTHERS)
@@ -53,7 +60,9 @@ class Collages:
             other = pick(self.hands)
             down, across = np.nonzero(other.regions[::8, ::8] == FRONT)
             right = other.frame.right * np.exp(scatter(0.2))
-            frame = Frame(8 * complex(np.median(across), np.median(down)) - right * (0.7j + scatter(0.35)), right)
+            frame = Frame(
+                8 * complex(np.median(across), np.median(down)) - right * (0.7j + scatter(0.35)), right
+            )
             pixels, regions = cut(other, view(frame))
             layer = _pasted(layer, pixels, regions == FRONT, FRONT)
         return (layer[0][:, ::-1], layer[1][:, ::-1]) if random.random() < 0.5 else layer

@@ -24,7 +24,9 @@ class Example:
     generated: bool
 
 
-def write(files: Sequence[Path], features: Tensor, classifier: nn.Module, folder: Path, *, generated: bool) -> None:
+def write(
+    files: Sequence[Path], features: Tensor, classifier: nn.Module, folder: Path, *, generated: bool
+) -> None:
     """Pictures in which no face is found are left out."""
     for file, patches in zip(tqdm(files, "regions"), features, strict=True):
         image = Image.open(file).convert("RGB")
@@ -38,6 +40,8 @@ def write(files: Sequence[Path], features: Tensor, classifier: nn.Module, folder
 
 def read(folder: Path) -> list[Example]:
     return [
-        Example(saved["pixels"], saved["regions"], Frame.from_landmarks(saved["points"]), bool(saved["generated"]))
+        Example(
+            saved["pixels"], saved["regions"], Frame.from_landmarks(saved["points"]), bool(saved["generated"])
+        )
         for saved in map(np.load, sorted(folder.glob("*.npz")))
     ]

@@ -17,7 +17,9 @@ from styleflow_faces.regions import CLASSES
 BATCH = 8
 
 
-def train(examples: Sequence[Example], output: Path, steps: int, start: Path | None = None) -> dict[str, float]:
+def train(
+    examples: Sequence[Example], output: Path, steps: int, start: Path | None = None
+) -> dict[str, float]:
     """Gives each region's intersection over union with the teacher's, on every tenth example, held out."""
     collages = Collages([example for index, example in enumerate(examples) if index % 10])
     torch.manual_seed(0)
@@ -46,7 +48,15 @@ def train(examples: Sequence[Example], output: Path, steps: int, start: Path | N
     ]
     optimiser = torch.optim.AdamW(groups, lr=1.0, fused=True)
     job = {"examples": len(examples)}
-    optimise(network, loss_at, Schedule(steps, 4e-3), output=output, save=network.save, job=job, optimisers=[optimiser])
+    optimise(
+        network,
+        loss_at,
+        Schedule(steps, 4e-3),
+        output=output,
+        save=network.save,
+        job=job,
+        optimisers=[optimiser],
+    )
     held_out = Collages(examples[::10])
     pictures, regions = held_out.batch(range(len(held_out.examples)), np.random.default_rng(0))
     with torch.no_grad():

@@ -61,12 +61,16 @@ def fit_classifier(portraits: Sequence[Path], features: Tensor) -> nn.Module:
         chosen, some = torch.randint(len(everything), (2048,)), torch.randint(len(seeds), (1024,))
         optimiser.zero_grad()
         F.cross_entropy(parts(F.dropout(seeds[some], 0.2)), labels[some]).backward()
-        F.binary_cross_entropy_with_logits(outline(everything[chosen].float())[:, 0], persons[chosen]).backward()
+        F.binary_cross_entropy_with_logits(
+            outline(everything[chosen].float())[:, 0], persons[chosen]
+        ).backward()
         optimiser.step()
     return nn.ModuleList([outline, parts]).requires_grad_(False)
 
 
-def label(picture: Tensor, features: Tensor, classifier: nn.Module, mask: Tensor | None, points: np.ndarray) -> np.ndarray:
+def label(
+    picture: Tensor, features: Tensor, classifier: nn.Module, mask: Tensor | None, points: np.ndarray
+) -> np.ndarray:
     """Each pixel's number in `CLASSES`. `points` are dlib's landmarks."""
     size = picture.shape[2], picture.shape[3]
     half = size[0] // 2, size[1] // 2

@@ -1,0 +1,91 @@
+"""What a `Compositor` is given, and what it gives back.
+
+Every map is a tensor (1, channels, h, w) on the CPU that covers the whole canvas. Pictures have its full size, and
+smooth maps a coarser one.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import torch
+from torch import Tensor
+
+from styleflow_core.domain.effects import Effect, Role
+from styleflow_core.networks.maps import displaced, size_of
+from styleflow_core.networks.resizing import resize
+
+
+@dataclass(frozen=True, eq=False)
+class Segmented:
+    picture: Tensor
+    regions: Mapping[str, Tensor]
+
+    def mask(self, names: Iterable[str], size: tuple[int, int]) -> Tensor:
+        masks = [self.regions[name] for name in names]
+        return resize(sum(masks[1:], masks[0]), size) if masks else torch.zeros(1, 1, *size)
+
+    def displaced(self, shift: Tensor) -> Self:
+        masks = displaced(torch.cat(list(self.regions.values()), 1), shift).clamp(0, 1).split(1, 1)
+        regions = dict(zip(self.regions, masks, strict=True))
+        return replace(self, picture=displaced(self.picture, shift), regions=regions)
+
+
+@dataclass(frozen=True, eq=False)
+class Materials:
+    photo: Segmented
+    before: Segmented
+    """The generator's reconstruction of the photo."""
+    after: Segmented
+    """Its drawing of the edited code."""
+    flow: Tensor
+    """Coarse: for each place in `after`, the way to the same thing in `before`."""
+    drawn: Tensor
+    """Coarse: 1 where the drawings may be used, fading to 0 at the edge of the generator's frame."""
+    redrawable: Tensor
+    """Coarse: where the model and the framer allow new content."""
+    side: float
+    """The frame's longer side, in coarse pixels."""
+    effects: Sequence[Effect]
+    """Of each attribute that was edited."""
+    roles: Mapping[str, Role]
+
+    @property
+    def coarse(self) -> tuple[int, int]:
+        return size_of(self.flow)
+
+    @property
+    def fine(self) -> tuple[int, int]:
+        return size_of(self.photo.picture)
+
+    @property
+    def effect(self) -> Effect:
+        return Effect.joined(self.effects)
+
+    def named(self, role: Role) -> list[str]:
+        return [name for name, its_role in self.roles.items() if its_role == role]
+
+    def masks(self, names: Iterable[str]) -> tuple[Tensor, Tensor, Tensor]:
+        """Coarse masks of these regions in the photo, before and after."""
+        names = list(names)
+        photo, before, after = (
+            each.mask(names, self.coarse) for each in (self.photo, self.before, self.after)
+        )
+        return photo, before, after
+
+
+@dataclass(frozen=True, eq=False)
+class Composite:
+    picture: Tensor
+    """The edited canvas."""
+    shift: Tensor | None = None
+    """Where each of its places came from. A large photo's finest detail follows this."""
+    detail: Tensor | None = None
+    """How much of that detail stays."""
+    frame_shift: tuple[float, float] = (0, 0)
+    """How far the subject's frame moved, in the pixels of `shift`."""
+
+
+class Compositor(Protocol):
+    def __call__(self, materials: Materials, /) -> Composite:
+        """Show in a photo the change between two drawings."""

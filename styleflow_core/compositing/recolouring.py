@@ -1,0 +1,53 @@
+"""Recolour: the photo's own texture takes a region's change of colour and shading.
+
+The change is a shift in the log-odds of each channel. That scales shadows as light does, and never burns out a
+highlight.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from styleflow_core.compositing.materials import Materials, Segmented
+from styleflow_core.networks.maps import continued, erode, ramp
+from styleflow_core.networks.resizing import resize
+
+# As shares of the frame's side.
+SHADING, HUE = 0.025, 0.1  # the smoothing of each: hue that varies over a short way looks blotchy
+LEAST_SEEN = 0.05  # a region that the drawings show less of than this square says little about the photo's
+WHITE = 1.12  # beyond the pictures' scale, so that black and white can change too
+
+
+def recolour(materials: Materials) -> Materials:
+    """The reconstruction is recoloured with the photo, so it differs from `after` only by what is left to do."""
+    for names in sorted({effect.recolours for effect in materials.effects if effect.recolours}, key=len):
+        shift = resize(_change(materials, names), materials.fine)
+        photo, before = (_shifted(each, names, shift) for each in (materials.photo, materials.before))
+        materials = replace(materials, photo=photo, before=before)
+    return materials
+
+
+def _change(materials: Materials, names: Sequence[str]) -> Tensor:
+    side = materials.side
+    _, was, now = materials.masks(names)
+    seen = erode(ramp(torch.minimum(was, now), 0.5, 0.9), side / 200) * materials.drawn
+    before, after = (resize(each.picture, materials.coarse) for each in (materials.before, materials.after))
+    narrow, wide = (
+        _log_odds(continued(after, seen, sigma * side)) - _log_odds(continued(before, seen, sigma * side))
+        for sigma in (SHADING, HUE)
+    )
+    return (
+        (wide + (narrow - wide).mean(1, keepdim=True)) * seen.sum() / (seen.sum() + (LEAST_SEEN * side) ** 2)
+    )
+
+
+def _shifted(layer: Segmented, names: Sequence[str], shift: Tensor) -> Segmented:
+    share = ramp(layer.mask(names, (shift.shape[2], shift.shape[3])), 0.15, 0.95)
+    shifted = WHITE * (_log_odds(layer.picture) + share * shift).tanh()
+    return replace(layer, picture=torch.where(share > 0, shifted, layer.picture))
+
+
+def _log_odds(picture: Tensor) -> Tensor:
+    return (picture.clamp(-1, 1) / WHITE).atanh()
