@@ -66,7 +66,9 @@ def train_preview(generator: StagedGenerator, output: Path, steps: int) -> Previ
             windows = [
                 bank[i, :, y : y + tall, x : x + wide] for i, y, x in zip(chosen, tops, lefts, strict=True)
             ]
-            features = unit * torch.stack(windows).to(device, torch.float32, memory_format=torch.channels_last)
+            features = unit * torch.stack(windows).to(
+                device, torch.float32, memory_format=torch.channels_last
+            )
             ws = random_codes(generator, 32)[:batch]
             wanted = resize(generator.finish(features, ws), (tall * enlarge, wide * enlarge))
         error = F.pad(head(features, ws[:, late_rows]) - wanted, [-border] * 4)
