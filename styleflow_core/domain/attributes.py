@@ -115,7 +115,8 @@ class Continuous(Attribute):
     def possible(self) -> tuple[float, float]:
         """Without `limits`, a saturating scale ends where it ends, and another may run half its span further."""
         margin = 0 if self.saturates else (self.high - self.low) / 2
-        return self.limits or (self.low - margin, self.high + margin)
+        floor = 0 if self.low >= 0 else -math.inf  # an age or a size is never negative
+        return self.limits or (max(self.low - margin, floor), self.high + margin)
 
     @property
     def end_names(self) -> tuple[tuple[str, str], ...]:

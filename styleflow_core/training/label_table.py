@@ -130,9 +130,8 @@ def _plain_number(cell: str) -> str:
 
 def _reading(attribute: Attribute, cell: str, line: int) -> list[float]:
     try:
-        if isinstance(
-            attribute, Continuous
-        ):  # real subjects can lie outside the range that edits may ask for
+        if isinstance(attribute, Continuous):
+            # Real subjects can lie outside the range that edits may ask for.
             low, high = attribute.possible
             attribute = attribute.model_copy(update={"low": low, "high": high})
         elif isinstance(attribute, Angle) and abs(attribute._number(cell)) > 360:

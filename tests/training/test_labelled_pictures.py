@@ -108,6 +108,13 @@ def test_a_label_may_be_unusual_but_not_impossible(folder):
             read(folder, f"file,level,amount\né.png,{row}\n", [LEVEL, amount])
 
 
+def test_a_scale_without_negative_values_has_no_negative_labels(folder):
+    age = Continuous(name="age", low=0, high=100, tolerance=1)
+    assert read(folder, "file,age\né.png,104\nb.png,0\n", [age]).labels["age"].tolist() == [[104], [0]]
+    with pytest.raises(StyleFlowError, match="line 3: age cannot be '-1'"):
+        read(folder, "file,age\né.png,30\nb.png,-1\n", [age])
+
+
 @pytest.mark.parametrize(("rows", "status"), [(1, 1), (2, 1), (3, 0)])
 def test_the_smallest_table_trains_and_smaller_ones_are_explained(toy, run, folder, rows, status):
     shutil.copy(folder / "images" / "b.png", folder / "c.png")
