@@ -27,6 +27,7 @@ from styleflow_core.api.refitting import (
 from styleflow_core.checkpoints.authors import read_training_arrays
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.manifest import MANIFEST
+from styleflow_core.domain.schema import schema_of
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.attribute_flow import AttributeFlow
@@ -150,7 +151,11 @@ def fit(
     manifest = first_manifest(source, folder, overwrite)
     files = [Path(name) for name in source.reader.names if name not in domain.attribute_functions]
     drawn = {"--preview-steps": preview_steps} if isinstance(source.parts.generator, StagedGenerator) else {}
-    read = drawn | {"--labeller": ",".join(source.reader.names), "labeller's file": fingerprint(files, {})}
+    read = drawn | {
+        "--labeller": ",".join(source.reader.names),
+        "labeller's file": fingerprint(files, {}),
+        "the domain's attributes": schema_of(domain.attributes),
+    }
     data = read | {"truncation": truncation}
     trained = data | {
         "--samples": samples,

@@ -71,6 +71,17 @@ def test_other_settings_are_refused_or_refit_what_depends_on_them(folder, change
     refit(folder, **changes)
 
 
+def test_a_data_set_is_not_reused_once_choices_are_reordered(folder):
+    reordered = tuple(
+        each.model_copy(update={"choices": each.choices[::-1]}) if each.name == "hue" else each
+        for each in TWO.attributes
+    )
+    source = styleflow.load(TWO.model_copy(update={"attributes": reordered}), generator="bands", device="cpu")
+    (folder / "flow.safetensors").unlink()
+    with pytest.raises(styleflow.StyleFlowError, match=r"dataset .*attributes.*--overwrite"):
+        fit(source, folder, **SETTINGS)
+
+
 def test_a_folder_of_the_first_release_is_judged_by_its_data_set(tmp_path):
     folder = shutil.copytree(STORED / "model", tmp_path / "model")
     with pytest.raises(styleflow.StyleFlowError, match="--samples"):
