@@ -18,6 +18,7 @@ from PIL import Image
 from styleflow_core import StyleFlowError, StyleFlowWarning
 from styleflow_core.api.devices import choose_device
 from styleflow_core.api.sheets import save_animation
+from styleflow_core.api.shell import command_line
 from styleflow_core.cli.main import main
 from styleflow_core.flow.cnf import ConditionalFlow, FlowSettings
 from styleflow_core.flow.objectives import matching_loss
@@ -26,7 +27,6 @@ from styleflow_core.networks.stylegan2 import StyleGAN2Settings
 from styleflow_core.training import workers
 from styleflow_core.training.augmentation import augment
 from styleflow_core.training.loop import seeded
-from styleflow_core.web.reproduction import command_line
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,12 +1,12 @@
 """`styleflow plugin`."""
 
-import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from styleflow_core.api.shell import command_line
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
 
@@ -27,7 +27,7 @@ def new(
     write_plugin(name, folder)
     print(
         f"Wrote {folder}. Next:",
-        f"  pip install -e {shlex.quote(str(folder.resolve()))}",
+        "  " + command_line(["pip", "install", "-e", str(folder.resolve())]),
         f"  styleflow edit --domain {name} --seed 1 --set colour=blue -o disc.png",
         f"  styleflow plugin check {name}",
         sep="\n",

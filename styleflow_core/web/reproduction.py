@@ -1,12 +1,10 @@
 """The shell command and the Python code that make a recipe's picture."""
 
-import os
-import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from styleflow_core.api.shell import command_line
 from styleflow_core.web.recipes import FileOrigin, Origin, Recipe, SampleOrigin, SeedOrigin
 
 
@@ -49,13 +47,6 @@ def reproduction(domain: str, options: Mapping[str, str], recipe: Recipe) -> Rep
         f"picture.save({output!r})",
     ]
     return Reproduction(stem, shell, "\n".join(python), start_file)
-
-
-def command_line(words: Sequence[str], *, windows: bool = os.name == "nt") -> str:
-    """For this machine's shell. Double quotes are the only kind that both cmd and PowerShell take."""
-    if not windows:
-        return shlex.join(words)
-    return " ".join(word if re.fullmatch(r"[\w+=:./\\-]+", word) else f'"{word}"' for word in words)
 
 
 def _shell_start(origin: Origin) -> list[str]:
