@@ -3,7 +3,7 @@
 import json
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
@@ -23,8 +23,12 @@ from styleflow_core.cli.options import (
 )
 from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.registry import installed
+from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError, unknown
-from styleflow_core.storage.outputs import check_output
+from styleflow_core.storage.outputs import Inputs, check_output
+
+if TYPE_CHECKING:
+    from styleflow_core.api.model import Model
 
 SMALLEST_SIDE = 8
 
@@ -70,7 +74,7 @@ def train_flow(
     if objective not in ("matching", "likelihood"):
         raise unknown("objective", objective, ("matching", "likelihood"))
     declared = installed().get(domain)
-    _check_weights(output, "flow", data, overwrite)
+    _check_weights(output, "flow", [data, *data.glob("[0-9]*-[0-9]*.safetensors")], overwrite)
     from styleflow_core.api.devices import choose_device
     from styleflow_core.api.fitting import fit_flow
     from styleflow_core.training.flow import FlowTraining
@@ -104,7 +108,7 @@ def train_attributes(
 ) -> None:
     """Train an attribute network, and score it on every tenth picture, held out."""
     declared = installed().get(domain)
-    _check_weights(output, "attribute network", start, overwrite)
+    _check_weights(output, "attribute network", [start], overwrite)
     try:
         sides = [int(side) for side in size.lower().split("x", 1)]
         weights = {
@@ -153,8 +157,8 @@ def train_preview(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's preview."""
-    _check_weights(output, "preview", generator, overwrite)
     loaded = load_model(domain, model, device, generator)
+    _check_weights(output, "preview", _other_parts(loaded, "preview"), overwrite)
     from styleflow_core.api.fitting import fit_preview
 
     print(f"{output}: {fit_preview(loaded, output, steps):.1f} dB against the full picture")
@@ -171,8 +175,8 @@ def train_matte(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's matte, with which edits of photos leave the background alone."""
-    _check_weights(output, "matte", generator, overwrite)
     loaded = load_model(domain, model, device, generator)
+    _check_weights(output, "matte", _other_parts(loaded, "matte"), overwrite)
     from styleflow_core.api.fitting import fit_matte
 
     fit_matte(loaded, output, pictures)
@@ -190,8 +194,8 @@ def train_encoder(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's encoder, from whose guess projection starts."""
-    _check_weights(output, "encoder", generator, overwrite)
     loaded = load_model(domain, model, device, generator)
+    _check_weights(output, "encoder", _other_parts(loaded, "encoder"), overwrite)
     from styleflow_core.api.fitting import fit_encoder
 
     print(f"{output}: explains {fit_encoder(loaded, output, pictures):.0%} of what shows of unseen codes")
@@ -210,8 +214,8 @@ def train_layers(
 ) -> None:
     """Measure which rows of W+ each attribute's edit should change."""
     _require_suffix(output, ".json")
-    check_output(output, LayerMap.is_in, overwrite=overwrite)
     loaded = load_model(domain, model, device, generator, flow)
+    check_output(output, LayerMap.is_in, _other_parts(loaded, "layer_map"), overwrite=overwrite)
     from styleflow_core.api.fitting import fit_layer_map
 
     fit_layer_map(loaded, output, pictures)
@@ -231,8 +235,8 @@ def train_trim(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a model's trim, which takes back what edits drag along. Attributes that it has already are kept."""
-    _check_weights(output, "trim", None, overwrite)
     loaded = load_model(domain, model, device)
+    _check_weights(output, "trim", _other_parts(loaded, "trim"), overwrite)
     from styleflow_core.api.fitting import fit_trim
 
     fit_trim(loaded, output, attributes or (), edits)
@@ -276,11 +280,17 @@ def fit(
     print(output)
 
 
-def _check_weights(output: Path, kind: str, source: Path | str | None, overwrite: bool) -> None:
+def _check_weights(output: Path, kind: str, inputs: Inputs, overwrite: bool) -> None:
     _require_suffix(output, ".safetensors")
     from styleflow_core.storage.tensors import holds
 
-    check_output(output, partial(holds, kind=kind), [Path(source) if source else None], overwrite=overwrite)
+    check_output(output, partial(holds, kind=kind), inputs, overwrite=overwrite)
+
+
+def _other_parts(model: "Model", trained: str) -> list[Path]:
+    """A model's files are inputs, but for the part that is being trained again."""
+    parts = (part for name, part in model.parts.manifest if name != trained)
+    return [part.path for part in parts if isinstance(part, LocalFile)]
 
 
 def _require_suffix(output: Path, suffix: str) -> None:

@@ -1,6 +1,7 @@
 """A file is replaced only if StyleFlow made it or --overwrite is given, and an input never is."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -111,6 +112,20 @@ def test_a_result_that_was_locked_or_retouched_is_no_longer_ours(toy, run):
 def test_our_file_of_another_kind_is_not_replaced(toy_folder, run):
     Path("a.safetensors").write_bytes((toy_folder / "flow.safetensors").read_bytes())
     assert "--overwrite" in run("train encoder --domain toy -o a.safetensors")[2]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train encoder --model model -o model/flow.safetensors",
+        "train trim --model model -o model/flow.safetensors",
+        "train flow model/dataset -o model/dataset/1000000-1000199.safetensors",
+    ],
+)
+def test_training_never_replaces_what_it_reads(toy_folder, run, line):
+    shutil.copytree(toy_folder, "model")
+    status, _, errors = run(f"{line} --domain toy --overwrite")
+    assert status == 1 and "is an input" in errors
 
 
 def test_samples_of_other_conditions_share_a_folder(run):
