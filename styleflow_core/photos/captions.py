@@ -1,4 +1,4 @@
-"""Captions and credits: read from XMP, IPTC and EXIF, and written as XMP, as the IPTC standard maps them.
+"""Captions and credits: read from XMP, IPTC, EXIF and PNG text, and written as XMP, as the IPTC standard maps them.
 
 This is a list of what stays, because XMP and IPTC also hold places, addresses and thumbnails.
 """
@@ -27,20 +27,24 @@ _NAMESPACES = {
     "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
 }
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_XMP_PLACE = re.compile(rb":(GPSLatitude|City|State|Country|Location|LocationCreated|LocationShown)\b")
+_IPTC_PLACES = (90, 92, 95, 101)  # city, sublocation, state, country
 
 
 class _Property(NamedTuple):
     array: str | None = None
     iptc: int | None = None
     """Its data set in IPTC's record 2."""
+    png: str | None = None
+    """Its keyword in a PNG's text."""
 
 
 _KEPT = {
-    "dc:title": _Property("Alt", 5),
-    "dc:description": _Property("Alt", 120),
+    "dc:title": _Property("Alt", 5, "Title"),
+    "dc:description": _Property("Alt", 120, "Description"),
     "dc:subject": _Property("Bag", 25),
-    "dc:creator": _Property("Seq", 80),
-    "dc:rights": _Property("Alt", 116),
+    "dc:creator": _Property("Seq", 80, "Author"),
+    "dc:rights": _Property("Alt", 116, "Copyright"),
     "photoshop:Headline": _Property(iptc=105),
     "photoshop:Credit": _Property(iptc=110),
     "photoshop:Source": _Property(iptc=115),
@@ -56,14 +60,25 @@ _KEPT = {
 
 
 def read_captions(image: Image.Image) -> Captions:
-    """Where the blocks disagree, XMP wins over IPTC, and IPTC over EXIF."""
+    """Where the blocks disagree, XMP wins over IPTC, and IPTC over the rest."""
     captions = {}
-    for read in (_from_exif, _from_iptc, _from_xmp):
+    for read in (_from_png, _from_exif, _from_iptc, _from_xmp):
         with suppress(*DAMAGED):
             for name, texts in read(image):
                 if kept := [clean for text in texts if (clean := _NOT_XML.sub("", text).strip())]:
                     captions[name] = kept
     return captions
+
+
+def names_a_place(image: Image.Image) -> bool:
+    """Whether its XMP or IPTC says where it was taken."""
+    with suppress(*DAMAGED):
+        if _XMP_PLACE.search(image.info["xmp"]):
+            return True
+    with suppress(*DAMAGED):
+        found = IptcImagePlugin.getiptcinfo(image) or {}  # type: ignore[arg-type]
+        return any((2, number) in found for number in _IPTC_PLACES)
+    return False
 
 
 def as_xmp(captions: Captions) -> bytes:
@@ -97,6 +112,12 @@ def _from_iptc(image: Image.Image) -> Iterator[tuple[str, list[str]]]:
     for name, kept in _KEPT.items():
         if kept.iptc and (values := found.get((2, kept.iptc))):
             yield name, [_decoded(value) for value in (values if isinstance(values, list) else [values])]
+
+
+def _from_png(image: Image.Image) -> Iterator[tuple[str, list[str]]]:
+    for name, kept in _KEPT.items():
+        if kept.png and kept.png in image.info:
+            yield name, [image.info[kept.png]]
 
 
 def _from_exif(image: Image.Image) -> Iterator[tuple[str, list[str]]]:

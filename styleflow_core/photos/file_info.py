@@ -8,7 +8,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
-from styleflow_core.photos.captions import Captions, read_captions
+from styleflow_core.photos.captions import Captions, names_a_place, read_captions
 from styleflow_core.photos.metadata import DAMAGED
 
 INFO_KEY = "styleflow_file_info"
@@ -35,7 +35,7 @@ class FileInfo:
         held = {
             "depth beyond 8 bits": deep,
             "further frames": getattr(image, "is_animated", False),
-            "location data": _has_location(image),
+            "location data": _has_gps(image) or names_a_place(image),
         }
         dropped = [name for name, present in held.items() if present]
         dpi = [float(value) for value in image.info.get("dpi", (0, 0))]
@@ -53,7 +53,7 @@ def _is_deep(image: Image.Image) -> bool:
     return max(bits) > 8 or image.mode[0] in "IF"
 
 
-def _has_location(image: Image.Image) -> bool:
+def _has_gps(image: Image.Image) -> bool:
     with suppress(*DAMAGED):
         return IFD.GPSInfo in image.getexif()
     return False

@@ -1,4 +1,5 @@
 import struct
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import cv2
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+from PIL.PngImagePlugin import PngInfo
 from skimage import data
 
 from styleflow_core import StyleFlowWarning
@@ -53,7 +55,8 @@ def jpeg(tmp_path):
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".avif", ".heic"])
 def test_credits_and_captions_stay_and_places_do_not(jpeg, suffix):
     result = jpeg.with_name(f"out{suffix}")
-    save_picture(open_photo(jpeg).image(), result)
+    with pytest.warns(StyleFlowWarning, match="location"):
+        save_picture(open_photo(jpeg).image(), result)
     assert open_photo(result).info.captions == CAPTIONS
     assert b"Secret" not in result.read_bytes()
     with Image.open(result) as stored:
@@ -66,9 +69,18 @@ def test_credits_and_captions_stay_and_places_do_not(jpeg, suffix):
 def test_a_jpeg_keeps_its_quality_and_all_else_through_a_saved_latent(jpeg, toy):
     result = jpeg.with_name("out.jpg")
     toy.from_photo(jpeg, quality="fast").save_latent(jpeg.with_suffix(".npz"))
-    toy.from_latent(jpeg.with_suffix(".npz")).save(result)
-    assert open_photo(result).info == open_photo(jpeg).info
+    with pytest.warns(StyleFlowWarning, match="location"):
+        toy.from_latent(jpeg.with_suffix(".npz")).save(result)
+    assert open_photo(result).info == replace(open_photo(jpeg).info, dropped=[])
     assert result.stat().st_size == pytest.approx(jpeg.stat().st_size, rel=0.05)
+
+
+def test_a_png_s_own_text_stays(tmp_path):
+    text = PngInfo()
+    text.add_text("Copyright", "© Åsa")
+    PICTURE.save(tmp_path / "a.png", pnginfo=text)
+    save_picture(open_photo(tmp_path / "a.png").image(), tmp_path / "b.jpg")
+    assert open_photo(tmp_path / "b.jpg").info.captions == {"dc:rights": ["© Åsa"]}
 
 
 def deep(path):
@@ -93,6 +105,7 @@ def located(path):
         (animated, "a.gif", "b.gif", "further frames"),
         (animated, "a.tif", "b.tif", "further frames"),
         (located, "a.jpg", "b.jpg", "location"),
+        (lambda path: PICTURE.save(path, xmp=XMP), "a.jpg", "b.jpg", "location"),
         (Image.new("RGBA", (8, 8)).save, "a.png", "b.jpg", "transparency"),
         (lambda path: PICTURE.save(path, xmp=XMP), "a.jpg", "b.bmp", "captions"),
     ],
