@@ -42,6 +42,10 @@ class Document(Frozen):
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
             raise StyleFlowError(f"{origin} is not a valid {cls.title} ({where}: {fault['msg']}).") from None
+        except json.JSONDecodeError as error:
+            raise StyleFlowError(
+                f"{origin} is not a {cls.title}: its JSON breaks at line {error.lineno}, column {error.colno}."
+            ) from None
         except (ValueError, KeyError, TypeError):
             raise StyleFlowError(
                 f"{origin} is not a {cls.title}: it must be JSON with a format_version."

@@ -12,7 +12,7 @@ from styleflow_core.errors import StyleFlowError
 
 class Subset(Frozen):
     rows: tuple[NonNegativeInt, ...] = Field(min_length=1)
-    gain: float = Field(default=1, gt=0)
+    gain: float = Field(default=1, gt=0, allow_inf_nan=False)
     """Some rows deliver only part of a change, so the flow is first asked for this many times as much."""
 
 
