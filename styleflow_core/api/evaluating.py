@@ -9,6 +9,7 @@ from styleflow_core.api.benches import bench_of, judge_of, previews_of
 from styleflow_core.api.fitting import label_samples
 from styleflow_core.api.methods import rivals_folder
 from styleflow_core.api.model import Model
+from styleflow_core.domain.schema import require_schema
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.evaluation.ablations import fit_ablations
@@ -21,6 +22,7 @@ from styleflow_core.evaluation.seeds import Contest
 from styleflow_core.evaluation.summary import summarise
 from styleflow_core.evaluation.tasks import tasks_of
 from styleflow_core.projection.perceptual import BACKBONE
+from styleflow_core.storage.outputs import check_output
 from styleflow_core.training.dataset import (
     DESCRIPTION,
     FIRST_SEED,
@@ -49,6 +51,7 @@ def evaluate(
     data: File | None = None,
     samples: int = SAMPLES,
     search_pictures: int = SEARCH_PICTURES,
+    overwrite: bool = False,
 ) -> Report:
     """Score the model's edits against its rivals', and write `report.json` and `report.html` in `folder`.
 
@@ -61,6 +64,8 @@ def evaluate(
             f"Use two seeds or more, all below {FIRST_SEED:,}, where the training data starts."
         )
     _check_rivals(rivals)
+    for name in ("report.json", "report.html"):
+        check_output(folder / name, lambda _: Report.is_in(folder / "report.json"), overwrite=overwrite)
     judges = [fspath(each) for each in ([judge] if isinstance(judge, str | PathLike) else judge or ())]
     reader, judge_name = judge_of(model, judges) if judges else (None, None)
     bench = bench_of(model, reader, pictures)
@@ -137,6 +142,7 @@ def _read(model: Model, folder: Path) -> Dataset:
         model.parts.signature
     ):
         raise StyleFlowError(f"{folder} was drawn by another generator. Make one with `styleflow dataset`.")
+    require_schema(folder, description.attribute_schema, model.domain.attributes)
     dataset = read_dataset(folder)
     if len(dataset.w) < FEWEST_SAMPLES:
         raise StyleFlowError(f"{folder} has too few samples to fit anything. Use at least {FEWEST_SAMPLES}.")

@@ -27,7 +27,7 @@ from styleflow_core.api.refitting import (
 from styleflow_core.checkpoints.authors import read_training_arrays
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.manifest import MANIFEST
-from styleflow_core.domain.schema import schema_of
+from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.attribute_flow import AttributeFlow
@@ -80,6 +80,7 @@ def label_samples(
         truncation=truncation,
         samples=samples,
         signature=model.parts.signature,
+        attribute_schema=schema_of(model.domain.attributes),
     )
     write_dataset(folder, description, model.parts.generator, lambda ws: model.reader(draw(ws)))
 
@@ -89,6 +90,7 @@ def fit_flow(domain: Domain, data: Path, output: Path, training: FlowTraining, d
     if (data / DESCRIPTION).exists():
         if (made_for := DatasetDescription.read(data / DESCRIPTION).domain) != domain.name:
             raise StyleFlowError(f"{data} is a data set for {made_for}. Use it with --domain {made_for}.")
+        require_schema(data, DatasetDescription.read(data / DESCRIPTION).attribute_schema, domain.attributes)
         dataset = read_dataset(data)
     else:
         w, conditions = read_training_arrays(data)

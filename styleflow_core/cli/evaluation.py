@@ -13,6 +13,7 @@ from styleflow_core.cli.options import (
     GeneratorFile,
     ModelName,
     OutputFolder,
+    Overwrite,
     load_model,
 )
 from styleflow_core.evaluation.methods import RIVALS
@@ -53,6 +54,7 @@ def evaluate(
     generator: GeneratorFile = None,
     flow: FlowFile = None,
     device: Device = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Score a model's edits against the paper's rivals. Run it again to resume."""
     loaded = load_model(domain, model, device, generator, flow)
@@ -70,6 +72,7 @@ def evaluate(
         data=data,
         samples=samples,
         search_pictures=search_pictures,
+        overwrite=overwrite,
     )
     print(output / "report.json", output / "report.html", sep="\n")
     for rival in dict.fromkeys(verdict.rival for verdict in report.verdicts):

@@ -7,6 +7,7 @@ import torch
 from tqdm import tqdm
 
 from styleflow_core.domain.layer_map import LayerMap
+from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.domain.signature import Signature
 from styleflow_core.editing.editor import Editor
 from styleflow_core.errors import StyleFlowError
@@ -17,7 +18,7 @@ from styleflow_core.evaluation.rivals import Along, Mover, Rival, Through
 from styleflow_core.evaluation.tasks import tasks_of, usual_task
 from styleflow_core.evaluation.tuning import Tuner
 from styleflow_core.networks.signatures import signature_of
-from styleflow_core.storage.tensors import load_tensors, save_tensors
+from styleflow_core.storage.tensors import holds, load_tensors, save_tensors
 from styleflow_core.training.dataset import Dataset
 from styleflow_core.training.flow import FlowTraining, train_flow
 
@@ -45,7 +46,8 @@ def load_rival(folder: Path, method: str, editor: Editor, signature: Signature) 
     if method == PUBLISHED:
         mover = Through.load(weights, editor)
         return Rival.of(editor, layer_map, dict.fromkeys(mover.editor.flow.attributes, mover))
-    directions = load_tensors(weights, KIND)[0]
+    directions, details = load_tensors(weights, KIND)
+    require_schema(weights, details.get("schema", {}), editor.domain.attributes)
     return Rival.of(editor, layer_map, {name: Along(each) for name, each in directions.items()})
 
 
@@ -58,6 +60,10 @@ def fit_rivals(bench: Bench, data: Dataset, folder: Path, methods: Sequence[str]
         if is_fitted(folder, method):
             continue
         rows_file, weights = files_of(folder, method)
+        if rows_file.exists() and not LayerMap.is_in(rows_file):
+            raise StyleFlowError(f"{rows_file} is not StyleFlow's. Choose another folder.")
+        if weights.exists() and not holds(weights, "flow" if method == PUBLISHED else KIND):
+            raise StyleFlowError(f"{weights} is not StyleFlow's. Choose another folder.")
         if method == PUBLISHED and not weights.exists():
             train_flow(data, attributes, PUBLISHED_TRAINING, weights, bench.generator.w_avg.device)
         flow: list[Mover] = [Through.load(weights, bench.editor)] if method == PUBLISHED else []
@@ -71,7 +77,7 @@ def fit_rivals(bench: Bench, data: Dataset, folder: Path, methods: Sequence[str]
             chosen = {
                 name: each.mover.directions for name, each in tuned.items() if isinstance(each.mover, Along)
             }
-            save_tensors(weights, KIND, chosen, {"samples": len(data.w)})
+            save_tensors(weights, KIND, chosen, {"samples": len(data.w), "schema": schema_of(attributes)})
         LayerMap(
             subsets={name: each.rising for name, each in tuned.items()},
             falling={name: each.falling for name, each in tuned.items() if each.falling},

@@ -35,6 +35,7 @@ class DatasetDescription(Document):
     truncation: float
     samples: int
     signature: Signature
+    attribute_schema: dict[str, str] = {}
 
     def shards(self) -> dict[str, range]:
         """Each shard's file name and seeds."""
@@ -58,7 +59,12 @@ def write_dataset(
     """`label` takes W+ codes. Shards that exist are kept, so a set can be resumed or enlarged."""
     if (folder / DESCRIPTION).exists():
         earlier = DatasetDescription.read(folder / DESCRIPTION)
-        settings = {"domain", "labeller", "truncation"}
+        settings = {
+            "domain",
+            "labeller",
+            "truncation",
+            *(["attribute_schema"] if earlier.attribute_schema else []),
+        }
         same_settings = earlier.model_dump(include=settings) == description.model_dump(include=settings)
         if not (same_settings and earlier.signature.same_generator(description.signature)):
             raise StyleFlowError(f"{folder} holds a data set with other settings. Choose another folder.")

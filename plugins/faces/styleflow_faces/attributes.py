@@ -22,7 +22,7 @@ ATTRIBUTES = (
     ),
     Continuous(name="baldness", low=0, high=1, saturates=True, tolerance=0.08),
     Continuous(name="beard", low=0, high=1, saturates=True, tolerance=0.05),
-    Continuous(name="age", low=0, high=100, unit="years", tolerance=1.5),
+    Continuous(name="age", low=0, high=100, limits=(0, 125), unit="years", tolerance=1.5),
     Continuous(
         name="smile",
         aliases=("expression",),

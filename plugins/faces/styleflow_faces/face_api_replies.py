@@ -53,8 +53,10 @@ def read_saved_replies(folder: Path) -> dict[str, dict[str, float]]:
     return replies
 
 
-def write_labels(folder: Path, csv_path: Path) -> int:
+def write_labels(folder: Path, csv_path: Path, *, overwrite: bool = False) -> int:
     """Write a row for each picture whose reply beside it shows a face, and return how many there are."""
+    if csv_path.exists() and not overwrite:
+        raise StyleFlowError(f"{csv_path} exists. Choose another output, or give overwrite=True.")
     replies = read_saved_replies(folder)
     rows = [
         {"file": Path(os.path.relpath(path, csv_path.parent)).as_posix(), **replies[path.stem]}
