@@ -27,6 +27,7 @@ from styleflow_core.api.refitting import (
 from styleflow_core.checkpoints.authors import read_training_arrays
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.manifest import MANIFEST
+from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.flow.attribute_flow import AttributeFlow
@@ -87,6 +88,7 @@ def label_samples(
         samples=samples if isinstance(samples, int) else len(samples),
         seeds=None if isinstance(samples, int) else tuple(samples),
         signature=model.parts.signature,
+        attribute_schema=schema_of(model.domain.attributes),
     )
     write_dataset(folder, description, model.parts.generator, lambda ws: model.reader(draw(ws)))
 
@@ -96,6 +98,7 @@ def fit_flow(domain: Domain, data: Path, output: Path, training: FlowTraining, d
     if (data / DESCRIPTION).exists():
         if (made_for := DatasetDescription.read(data / DESCRIPTION).domain) != domain.name:
             raise StyleFlowError(f"{data} is a data set for {made_for}. Use it with --domain {made_for}.")
+        require_schema(data, DatasetDescription.read(data / DESCRIPTION).attribute_schema, domain.attributes)
         dataset = read_dataset(data)
     else:
         w, conditions = read_training_arrays(data)
@@ -158,7 +161,11 @@ def fit(
     manifest = first_manifest(source, folder, overwrite)
     files = [Path(name) for name in source.reader.names if name not in domain.attribute_functions]
     drawn = {"--preview-steps": preview_steps} if isinstance(source.parts.generator, StagedGenerator) else {}
-    read = drawn | {"--labeller": ",".join(source.reader.names), "labeller's file": fingerprint(files, {})}
+    read = drawn | {
+        "--labeller": ",".join(source.reader.names),
+        "labeller's file": fingerprint(files, {}),
+        "the domain's attributes": schema_of(domain.attributes),
+    }
     data = read | {"truncation": truncation}
     trained = data | {
         "--samples": samples,

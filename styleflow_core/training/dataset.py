@@ -37,6 +37,7 @@ class DatasetDescription(Document):
     signature: Signature
     seeds: tuple[int, ...] | None = None
     """If they were chosen, and are not simply the first ones."""
+    attribute_schema: dict[str, str] = {}
 
     def shards(self) -> dict[str, Sequence[int]]:
         """Each shard's file name and seeds."""
@@ -60,7 +61,13 @@ def write_dataset(
     """`label` takes W+ codes. Shards that exist are kept, so a set can be resumed or enlarged."""
     if (folder / DESCRIPTION).exists():
         earlier = DatasetDescription.read(folder / DESCRIPTION)
-        settings = {"domain", "labeller", "truncation", "seeds"}
+        settings = {
+            "domain",
+            "labeller",
+            "truncation",
+            "seeds",
+            *(["attribute_schema"] if earlier.attribute_schema else []),
+        }
         same_settings = earlier.model_dump(include=settings) == description.model_dump(include=settings)
         if not (same_settings and earlier.signature.same_generator(description.signature)):
             raise StyleFlowError(f"{folder} holds a data set with other settings. Choose another folder.")

@@ -30,7 +30,7 @@ ATTRIBUTES = (
     ),
     Continuous(name="baldness", effect=regions.HAIR, low=0, high=1, saturates=True, tolerance=0.08),
     Continuous(name="beard", effect=regions.BEARD, low=0, high=1, saturates=True, tolerance=0.05),
-    Continuous(name="age", effect=regions.AGE, low=0, high=100, unit="years", tolerance=1.5),
+    Continuous(name="age", effect=regions.AGE, low=0, high=100, limits=(0, 125), unit="years", tolerance=1.5),
     Continuous(
         name="smile",
         effect=regions.SMILE,
