@@ -16,7 +16,7 @@ from styleflow_core.api.methods import method_of
 from styleflow_core.api.parts import Parts
 from styleflow_core.api.reader import AttributeReader
 from styleflow_core.api.saved_latent import LatentRecord, SavedMask, is_our_latent, write_latent
-from styleflow_core.compositing.scene import Scene
+from styleflow_core.compositing.scene import Edited, Scene
 from styleflow_core.domain.attributes import Continuous, Reading, Value
 from styleflow_core.domain.layer_map import parse_rows
 from styleflow_core.domain.schema import schema_of
@@ -250,7 +250,7 @@ class Picture:
         return self._reader.one(resize(photo, size)), self._reader.one(resize(reconstruction, size))
 
     @cached_property
-    def _edited(self) -> tuple[str, ...]:
+    def _edited(self) -> Edited:
         """The attributes whose edits a photo has to show: not one that was only set to what the photo has."""
         names = []
         for name, edit in {edit.change.name: edit for edit in self.edits}.items():
@@ -258,7 +258,9 @@ class Picture:
             wanted = attribute.target(edit.asked, photo)
             stepped = edit.change.relative and edit.before != edit.asked and not self._is_unedited_code
             if stepped or attribute.distance(photo, wanted) > attribute.tolerance:
-                names.append(name)
+                low = attribute.low if isinstance(attribute, Continuous) else photo[0]
+                fall = (photo[0] - wanted[0]) / (photo[0] - low) if low <= wanted[0] < photo[0] else 0
+                names.append((name, fall))
         return tuple(names)
 
     @property

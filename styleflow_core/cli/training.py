@@ -92,6 +92,9 @@ def train_attributes(
     output: OutputFile,
     backbone: Annotated[str, Option(help="A name from timm.")] = "mobilenetv3_large_100.ra_in1k",
     size: Annotated[str, Option(help="Pictures are brought to this size: 128, or WIDTHxHEIGHT.")] = "128",
+    crop: Annotated[
+        str, Option(help="LEFT,TOP,RIGHT,BOTTOM: the part of the frame that the pictures show.")
+    ] = "0,0,1,1",
     enlarge: Annotated[float, Option(min=1, help="The backbone sees them this much larger.")] = 1.25,
     epochs: Annotated[float, Option(min=0)] = 15,
     learning_rate: Annotated[float, Option(min=0)] = 1e-3,
@@ -112,12 +115,15 @@ def train_attributes(
     _check_weights(output, "attribute network", [start], overwrite)
     try:
         sides = [int(side) for side in size.lower().split("x", 1)]
+        left, top, right, bottom = map(float, crop.split(","))
         weights = {
             declared.attribute(name).name: float(value)
             for name, value in (w.split("=") for w in weight or ())
         }
     except ValueError:
-        raise StyleFlowError("Write --size like 128 or 192x128, and --weight like NAME=2.") from None
+        raise StyleFlowError("Write --size like 128 or 192x128, --crop like 0.2,0.3,0.8,0.9 and --weight like NAME=2.") from None
+    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+        raise StyleFlowError(f"--crop cannot be {crop}. Give left, top, right and bottom as shares from 0 to 1.")
     if min(sides) < SMALLEST_SIDE:
         raise StyleFlowError(f"--size cannot be {size}. Use at least {SMALLEST_SIDE} pixels a side.")
     from styleflow_core.api.devices import choose_device
@@ -132,6 +138,7 @@ def train_attributes(
         picture_size=(height, width),
         input_size=enlarged,
         mirror=declared.mirror_symmetric and not frozen,
+        crop=(left, top, right, bottom),
     )
     training = AttributeTraining(
         epochs=epochs,
@@ -144,7 +151,7 @@ def train_attributes(
     )
     seen, held_out = read_labelled_pictures(data, declared.attributes, settings.picture_size).split()
     network = train_attribute_network(seen, declared.attributes, settings, training, output, chosen)
-    print(json.dumps(score(network, held_out, declared.attributes, chosen)))
+    print(json.dumps(score(network.read_cropped, held_out, declared.attributes, chosen)))
 
 
 @train.command("preview")

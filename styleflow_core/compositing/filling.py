@@ -1,41 +1,73 @@
-"""Fill scenery that an edit uncovers, with the colour and texture of what lies around it."""
+"""Fill scenery that an edit uncovers with patches of what lies around it (Wexler, Shechtman and Irani 2007)."""
 
-import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.networks.maps import blur, continued, displaced, erode, ramp
+from styleflow_core.networks.maps import blur, continued, erode, ramp, size_of
 from styleflow_core.networks.resizing import resize
 
-TEXTURE = 0.015  # of the frame's side: anything finer is mirrored into a hole, and anything coarser continued
+SIDE = 64  # of the frame, in the pixels on which patches are compared
+PATCH, STRIDE = 7, 3
+TRUST = 0.1, 0.2, 0.4, 0.6  # for each round, how much the last guess counts beside known pixels
 
 
 def filled(materials: Materials, hole: Tensor) -> Tensor:
     """The photo's scenery, continued through a coarse `hole` and behind the subject."""
-    photo, sigma = materials.photo, TEXTURE * materials.side
-    sources = [
-        erode(ramp(photo.mask([name], materials.coarse), 0.6, 0.9) * (1 - hole), sigma / 2)
-        for name in materials.named("scenery")
-    ]
-    sources = [source for source in sources if source.max() > 0.5]
-    if not sources:
+    photo, names = materials.photo, materials.named("scenery")
+    size = tuple(max(round(length * min(SIDE / materials.side, 1)), PATCH) for length in materials.coarse)
+    size = size[0], size[1]
+    kinds = torch.cat([photo.mask([name], size) for name in names], 1) if names else torch.zeros(1, 1, *size)
+    hole = resize(hole, size)
+    known = ramp(kinds.sum(1, keepdim=True) - hole, 0.7, 0.95)
+    if not known.any():
         return photo.picture
-    seen = torch.cat(sources, 1)
-    shares = (20 * continued(seen, seen.sum(1, keepdim=True), sigma)).softmax(1)
-    small, picture = resize(photo.picture, materials.coarse), torch.zeros_like(photo.picture)
-    for source, share in zip(sources, shares.split(1, 1), strict=True):
-        smooth = resize(continued(small, source, sigma), materials.fine)
-        texture = (photo.picture - smooth) * resize(blur(source, 1), materials.fine)
-        picture += resize(share, materials.fine) * (smooth + displaced(texture, _to_mirror_image(source)))
-    return picture
+    # Which kind of scenery lies in the hole is what the drawing has there, or else what lies nearest.
+    drawn = hole * resize(materials.drawn, size) * torch.cat([materials.after.mask([n], size) for n in names], 1)
+    seen = kinds * known + drawn * (kinds * known).amax((2, 3), keepdim=True)
+    kinds = (12 * continued(seen, seen.sum(1, keepdim=True).clamp_max(1), 1.5)).softmax(1)
+    small = resize(photo.picture, size)
+    smooth = sum(kind * continued(small, known * kind**4) for kind in kinds.split(1, 1))
+    return _patched(photo.picture, torch.cat([small.lerp(smooth, 1 - known), kinds], 1), known, hole)
 
 
-def _to_mirror_image(source: Tensor) -> Tensor:
-    """From each place to the nearest one in `source`, and as far again."""
-    import cv2
+def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Tensor:
+    """`guess` is a small picture with a smooth fill, and further channels that patches should match in too."""
+    size, fine = size_of(guess), size_of(picture)
+    sources = (-F.max_pool2d(-known, PATCH, 1)[0, 0] > 0.5).nonzero()
+    if not len(sources):
+        return resize(guess[:, :3], fine)
+    starts = [torch.arange(0, length - PATCH + STRIDE, STRIDE).clamp_max(length - PATCH) for length in size]
+    targets = torch.cartesian_prod(*starts)
+    targets = targets[_patches(hole, targets).amax(1) > 0]
+    candidates, first = _patches(guess, sources), guess
+    for trust in TRUST:
+        weights = _patches((known + trust * (1 - known)).expand_as(guess), targets)
+        costs = weights @ candidates.square().T - 2 * (weights * _patches(guess, targets)) @ candidates.T
+        chosen = sources[costs.argmin(1)]
+        colours = _quilt(first[:, :3], chosen, targets, size).lerp(first[:, :3], known)
+        guess = torch.cat([colours, first[:, 3:]], 1)
+    quilt = _quilt(picture, chosen, targets, size)
+    # Patches from elsewhere are a little lighter or darker than their new surroundings.
+    seam = first[:, :3] - resize(quilt, size)
+    return quilt + resize(blur(continued(seam, known * (blur(hole, 1) > 0.02)), 1), fine)
 
-    outside = (source[0, 0].numpy() <= 0.5).astype(np.uint8)
-    _, nearest = cv2.distanceTransformWithLabels(outside, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    way = np.argwhere(outside == 0)[nearest - 1].transpose(2, 0, 1) - np.indices(outside.shape)
-    return blur(2 * torch.from_numpy(way).flip(0)[None].float(), 2)
+
+def _patches(x: Tensor, corners: Tensor) -> Tensor:
+    windows = x[0].unfold(1, PATCH, 1).unfold(2, PATCH, 1)
+    return windows[:, corners[:, 0], corners[:, 1]].transpose(0, 1).flatten(1)
+
+
+def _quilt(picture: Tensor, sources: Tensor, targets: Tensor, size: tuple[int, int]) -> Tensor:
+    """Copy patches, given by their corners in a map of `size`, and blend them where they overlap."""
+    full = torch.tensor(size_of(picture))
+    scale = full / torch.tensor(size)
+    tall, wide = extent = (PATCH * scale).floor().long().clamp_min(1)
+    window = torch.outer(*(torch.hann_window(int(length) + 2, periodic=False)[1:-1] for length in extent)) ** 2
+    total, weight = 1e-9 * picture, torch.full_like(picture[:, :1], 1e-9)
+    corners = ((places * scale).ceil().long().minimum(full - extent).tolist() for places in (sources, targets))
+    for (from_y, from_x), (y, x) in zip(*corners, strict=True):
+        total[..., y : y + tall, x : x + wide] += window * picture[..., from_y : from_y + tall, from_x : from_x + wide]
+        weight[..., y : y + tall, x : x + wide] += window
+    return total / weight

@@ -6,14 +6,17 @@ smooth maps a coarser one.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import torch
 from torch import Tensor
 
 from styleflow_core.domain.effects import Effect, Role
-from styleflow_core.networks.maps import displaced, size_of
+from styleflow_core.networks.maps import dilate, displaced, ramp, size_of
 from styleflow_core.networks.resizing import resize
+
+STRAY = 0.03  # of the frame's side
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,8 @@ class Materials:
     """The frame's longer side, in coarse pixels."""
     effects: Sequence[Effect]
     """Of each attribute that was edited."""
+    smoothing: float
+    """How much of their creases the `smooths` regions lose."""
     roles: Mapping[str, Role]
 
     @property
@@ -61,6 +66,13 @@ class Materials:
     @property
     def effect(self) -> Effect:
         return Effect.joined(self.effects)
+
+    @cached_property
+    def strayed(self) -> Tensor:
+        """Coarse: in and around a kept region that the drawing has gained, where it cannot be followed."""
+        effect, reach = self.effect, STRAY * self.side
+        _, before, after = self.masks(set(effect.keeps) - {*effect.moves, *effect.replaces})
+        return dilate(ramp(after - dilate(before, reach), 0.3, 0.6), reach)
 
     def named(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]

@@ -19,8 +19,10 @@ from styleflow_core.networks.maps import (
 
 # As shares of the frame's side.
 SMOOTHING = 0.012
+OUTLINE = 0.06  # the wider smoothing near an outline, where surfaces turn in and out of view
 REACH = 0.25  # how far from what moves its surroundings stretch
 HEM = 0.08  # over which movement fades beside what must stay
+SMEARED = 0.4, 0.7  # the photo's area for each unit of the result's, between which its detail is lost
 
 
 def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
@@ -34,12 +36,12 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
         if effect.drags:
             # The generator keeps its subject centred. In a photo, it is the subject's outline that stays put.
             frame_shift = mean_over(flow, blur(moving, HEM * side / 2) * (1 - moving))
-        held = 1 - photo - materials.photo.mask(set(effect.drags) - set(effect.moves), materials.coarse)
+        held = 1 - photo - materials.photo.mask({*effect.drags, *effect.keeps} - {*effect.moves}, materials.coarse)
         near = smooth_ramp(distance_to(torch.maximum(moving, photo * materials.drawn)), REACH * side, 0)
         free = smooth_ramp(distance_to(blur(held, SMOOTHING * side)), SMOOTHING * side, HEM * side)
-        shift = near * free * (displaced(flow, frame_shift.expand_as(flow)) - frame_shift)
+        shift = near * free * (displaced(flow, -frame_shift.expand_as(flow)) - frame_shift)
     # Find, by fixed-point iteration, the place in `after` whose flow leads where the photo's shift does.
-    to_after = frame_shift.expand_as(flow)
+    to_after = -frame_shift.expand_as(flow)
     for _ in range(6):
         to_after = to_after.lerp(shift - displaced(flow, to_after), 0.7)
     drawn = torch.minimum(displaced(materials.drawn, shift), displaced(materials.drawn, to_after))
@@ -47,13 +49,39 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
     if not effect.moves:
         return moved, None, frame_shift
     photo_moved, before_moved = materials.photo.displaced(shift), materials.before.displaced(shift)
-    return replace(moved, photo=photo_moved, before=before_moved), shift, -frame_shift
+    return replace(moved, photo=photo_moved, before=before_moved), shift, frame_shift
+
+
+def unsmeared(shift: Tensor) -> Tensor:
+    """0 where a surface that turns into view would be stretched to a smear, and 1 elsewhere."""
+    (x_down, y_down), (x_across, y_across) = torch.gradient(shift[0], dim=(1, 2))
+    area = (1 + x_across) * (1 + y_down) - x_down * y_across
+    return ramp(blur(area[None, None], 2), *SMEARED)
+
+
+def _outline_correction(materials: Materials, flow: Tensor) -> Tensor:
+    """What turns out of view has no flow, so one drawing's outline is not quite taken to the other's. This helps."""
+    effect, side = materials.effect, materials.side
+    _, before, after = materials.masks(set(effect.moves) - set(effect.replaces))
+    was, now = (distance_to(mask) - distance_to(1 - mask) for mask in (before, after))
+    outwards = torch.cat(torch.gradient(blur(now, OUTLINE * side / 2), dim=(3, 2)), 1)
+    # Far from what is redrawn, as in long hair, a drawing's outline says little about the photo's.
+    near = smooth_ramp(distance_to(materials.after.mask(effect.redraws, materials.coarse)), 2 * OUTLINE * side, 0)
+    rim = near * ramp(now.abs(), 2 * SMOOTHING * side, 0) * materials.drawn
+    gap = (now - displaced(was, flow)).clamp(-OUTLINE * side, OUTLINE * side)
+    return blur(rim * gap * outwards, OUTLINE * side) / (blur(rim, OUTLINE * side) + 0.03)
 
 
 def _trusted_flow(materials: Materials) -> Tensor:
     """A generator's scenery drifts, and what comes or goes has no flow. There it is continued from the rest."""
-    sigma = SMOOTHING * materials.side
-    _, before, after = materials.masks(materials.effect.replaces)
-    changed = dilate((after - before).abs(), sigma)
-    subject = materials.after.mask(materials.named("subject"), materials.coarse)
-    return continued(materials.flow, ramp(subject - changed, 0.5, 1) * materials.drawn, sigma)
+    effect, side = materials.effect, materials.side
+    _, before, after = materials.masks(effect.replaces)
+    changed = dilate((after - before).abs(), 2 * SMOOTHING * side)
+    subject = materials.after.mask(effect.moves or materials.named("subject"), materials.coarse)
+    trusted = ramp(subject - changed - materials.strayed, 0.5, 1) * materials.drawn
+    if not effect.moves:  # then a long way is a false match
+        trusted = trusted * (-materials.flow.square().sum(1, keepdim=True) / (2 * SMOOTHING * side) ** 2).exp()
+    narrow, wide = (continued(materials.flow, trusted, sigma * side) for sigma in (SMOOTHING, OUTLINE))
+    if effect.drags:
+        wide = wide + _outline_correction(materials, wide)
+    return wide.lerp(narrow, smooth_ramp(blur(subject * materials.drawn, OUTLINE * side), 0.7, 1) * bool(effect.moves))

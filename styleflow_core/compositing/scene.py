@@ -25,6 +25,10 @@ MARGIN = 0.9
 FEATHER = 0.03
 REGISTRATION = 0.03  # the smoothing of the flow that lays the drawings over the photo
 STEPS = 3  # optical flow loses track of a large move, so it is followed through drawings on the way
+MOST_SMOOTHING, SMOOTHING_RATE = 0.85, 1.8
+
+Edited = tuple[tuple[str, float], ...]
+"""Each attribute that was changed, with the share of the way to its low end by which it fell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Scene:
     """The unedited subject's code (rows, width)."""
     tools: Tools
     saved_reconstruction: Tensor | None = None
-    _last: dict[tuple[Tensor, tuple[str, ...], bool], Composite] = field(default_factory=dict)
+    _last: dict[tuple[Tensor, Edited, bool], Composite] = field(default_factory=dict)
 
     @cached_property
     def reconstruction(self) -> Tensor:
@@ -46,8 +50,8 @@ class Scene:
             return self.saved_reconstruction
         return (127.5 * (self.tools.preview.full(self.ws) + 1)).round().clamp(0, 255).byte()
 
-    def whole(self, ws: Tensor, edited: tuple[str, ...]) -> Photo:
-        """The photo with an edited code. `edited` names the attributes that were changed."""
+    def whole(self, ws: Tensor, edited: Edited) -> Photo:
+        """The photo with an edited code."""
         if not edited:
             return self.photo
         result = self._composite(ws, edited, exact=True)
@@ -55,7 +59,7 @@ class Scene:
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
 
-    def frame(self, ws: Tensor, edited: tuple[str, ...], *, exact: bool, following: bool = False) -> Tensor:
+    def frame(self, ws: Tensor, edited: Edited, *, exact: bool, following: bool = False) -> Tensor:
         """The subject's frame at the preview's size: where it was, or if `following`, where the edit moved it."""
         size = self.tools.preview.size
         if not edited:
@@ -64,9 +68,11 @@ class Scene:
         corners = canvas.corners + following * np.array(result.frame_shift) * canvas.side / self._coarse.side
         return cut_out(Photo.from_image(to_image(result.picture)), Subject(corners), size).to(ws.device)
 
-    def materials(self, ws: Tensor, edited: tuple[str, ...], *, exact: bool) -> Materials:
+    def materials(self, ws: Tensor, edited: Edited, *, exact: bool) -> Materials:
         """From the full drawings if `exact`, and otherwise from previews on a smaller canvas."""
-        preview, effects = self.tools.preview, self.tools.effects(edited)
+        names, falls = zip(*edited, strict=True)
+        preview, effects = self.tools.preview, self.tools.effects(names)
+        fall = max(share * bool(effect.smooths) for share, effect in zip(falls, effects, strict=True))
         steps = STEPS if any(effect.drags for effect in effects) else 1
         after = self._drawing(ws, exact=exact)
         way = [preview.of(ws.lerp(self.ws, step / steps), exact=False) for step in range(steps)]
@@ -77,13 +83,14 @@ class Scene:
             after,
             self._coarse.place_flow(flow),
             smooth_ramp(self._coarse.frame_depth(), 0, FEATHER),
-            self._coarse.place(self.tools.redrawable(edited, self.subject)),
+            self._coarse.place(self.tools.redrawable(names, self.subject)),
             self._coarse.side,
             effects,
+            min(SMOOTHING_RATE * fall, MOST_SMOOTHING),
             self.tools.domain.regions,
         )
 
-    def _composite(self, ws: Tensor, edited: tuple[str, ...], *, exact: bool) -> Composite:
+    def _composite(self, ws: Tensor, edited: Edited, *, exact: bool) -> Composite:
         key = ws, edited, exact  # what an edit last read is what gets shown next
         if key not in self._last:
             self._last.clear()

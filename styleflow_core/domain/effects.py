@@ -16,13 +16,17 @@ class Effect(Frozen):
     moves: tuple[str, ...] = ()
     """The photo's own pixels follow the drawing's movement here."""
     drags: tuple[str, ...] = ()
-    """These stretch to stay joined to what moves."""
+    """These stretch to stay joined to what moves. Name them if the subject moves as a whole, as in a turn."""
     recolours: tuple[str, ...] = ()
     """The photo's own texture takes the drawing's change of colour and shading, however far the region reaches."""
     redraws: tuple[str, ...] = ()
     """These get the drawing's new detail, and keep their outline and overall colour."""
     replaces: tuple[str, ...] = ()
     """These come, go and change their outline as they do in the drawing."""
+    keeps: tuple[str, ...] = ()
+    """These keep the photo's own detail among redrawn ones, and do not come or go even if the drawing's do."""
+    smooths: tuple[str, ...] = ()
+    """Among the redrawn, these lose the photo's own creases as the attribute falls."""
 
     @property
     def regions(self) -> set[str]:

@@ -72,11 +72,11 @@ def land(
 
     def is_sound(ws: Tensor) -> bool:
         """No attribute that is being changed goes beyond the flow's data, unless the start lay there."""
-        further = (flow.beyond_reach(ws) - flow.beyond_reach(start.encoding.ws)).amax(0)
-        within = all(
-            further[flow.columns[name]].max() <= 0 for name, dial in dials.items() if dial.step.any()
+        return flow.strain(ws) <= breaking and all(
+            flow.beyond_reach(name, ws[list(rows[name])]) <= flow.beyond_reach(name, start.encoding.ws[list(rows[name])])
+            for name, dial in dials.items()
+            if dial.step.any()
         )
-        return within and flow.strain(ws) <= breaking
 
     def excess(attempt: Attempt, name: str) -> float:
         """In tolerances, beyond what is allowed."""

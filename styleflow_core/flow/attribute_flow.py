@@ -78,12 +78,12 @@ class AttributeFlow(nn.Module):
         scale = (self.cnf.standardise(self.bounds).abs().amax(0) / 3).clamp_min(1)
         return (self.cnf.first.implied(ws) / scale).norm(dim=1).max().item()
 
-    def beyond_reach(self, ws: Tensor) -> Tensor:
-        """(rows, conditions): how many deviations each row lies beyond the most extreme codes of the data."""
+    def beyond_reach(self, name: str, rows: Tensor) -> float:
+        """How many deviations the mean of some rows of W+ lies beyond the data's extremes, in one attribute."""
         if not isinstance(self.cnf.first, ConditionalWhitening):
-            return ws.new_zeros(len(ws), self.reach.shape[1])
-        implied = self.cnf.first.implied(ws)
-        return (implied - implied.clamp(*self.reach)).abs()
+            return 0.0
+        implied = self.cnf.first.implied(rows.mean(0))
+        return (implied - implied.clamp(*self.reach))[self.columns[name]].abs().max().item()
 
     def remember(self, w: Tensor, conditions: Tensor) -> None:
         """After the normalisation is fitted."""

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.frozen import Frozen
+from styleflow_core.domain.manifest import EVERYWHERE, Box
 from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.backbones import build_backbone
@@ -30,6 +31,8 @@ class NetworkSettings(Frozen):
     """What the backbone sees. Pretrained backbones do better on small pictures when these are enlarged."""
     mirror: bool = False
     """Train on mirror images too, and read each picture both ways round."""
+    crop: Box = EVERYWHERE
+    """The part of the frame that the training pictures show."""
 
 
 class AttributeNetwork(nn.Module):
@@ -64,6 +67,11 @@ class AttributeNetwork(nn.Module):
         return dict(zip(self.codings, parts, strict=True))
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
+        sides = (pictures.shape[3], pictures.shape[2]) * 2
+        left, top, right, bottom = (round(share * side) for share, side in zip(self.settings.crop, sides, strict=True))
+        return self.read_cropped(pictures[..., top:bottom, left:right])
+
+    def read_cropped(self, pictures: Tensor) -> dict[str, Tensor]:
         small = resize(pictures, self.settings.picture_size)
         codes = self.codes(
             self.features(torch.cat([small, small.flip(3)]) if self.settings.mirror else small)

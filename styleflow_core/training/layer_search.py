@@ -1,4 +1,4 @@
-"""Measure a layer map: for each attribute, the rows that deliver its change with the least drift."""
+"""Measure a layer map: for each attribute, the rows that deliver its change with the least drift, looking real."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -26,6 +26,8 @@ SHORTFALL_WEIGHT = 3.0
 ATTRIBUTE_DRIFT_WEIGHT = 0.5
 BREADTH_WEIGHT = 0.6
 STRAIN_WEIGHT = 0.16  # few rows must be pushed hard, which leaves less room for further edits
+# Rows that must be driven further than the flow would take them draw a caricature, which readings do not notice.
+OVERDRIVE_WEIGHT = 1.2
 
 
 class _Trial(NamedTuple):
@@ -135,8 +137,10 @@ class LayerSearch:
                 found.picture_drift / everything.picture_drift
                 + ATTRIBUTE_DRIFT_WEIGHT * found.attribute_drift
             )
-            breadth = BREADTH_WEIGHT * len(rows) / row_count + STRAIN_WEIGHT * found.strain
-            return SHORTFALL_WEIGHT * (1 - found.delivered) + drift / max(found.delivered, 0.05) + breadth
+            breadth = BREADTH_WEIGHT * len(rows) / row_count
+            unreal = STRAIN_WEIGHT * found.strain + OVERDRIVE_WEIGHT * max(found.gain - 1, 0)
+            shortfall = SHORTFALL_WEIGHT * (1 - found.delivered)
+            return shortfall + drift / max(found.delivered, 0.05) + breadth + unreal
 
         for stride in sorted({max(row_count // 3, 1), 2, 1}, reverse=True):
             while True:

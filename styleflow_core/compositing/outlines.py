@@ -1,0 +1,99 @@
+"""Where a redraw acts, worked out from the regions of the photo and of both drawings. Every map is coarse."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from styleflow_core.compositing.materials import Materials
+from styleflow_core.networks.maps import blur, continued, dilate, erode, mean_over, ramp
+
+# As shares of the frame's side.
+EDGE = 0.008  # how far a region's outline may be off
+SHADOW = 0.03  # how far a thing's shadow and stray wisps reach
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    materials: Materials
+    intact: Tensor
+
+    @cached_property
+    def extent(self) -> Tensor:
+        """Where the drawing shows: within surfaces that stay, and up to the edge of what comes or goes."""
+        materials, effect, edge = self.materials, self.materials.effect, self._edge
+        in_place = ramp(torch.stack(materials.masks({*effect.redraws, *effect.replaces})).amin(0), 0.4, 0.8)
+        around = torch.maximum(dilate(self._swapped, 1.5 * self._shadow), 1 - self.intact) * self._steady
+        surface = ramp(blur(torch.maximum(in_place * (1 - materials.strayed), around), edge), 0.55, 0.95)
+        solid = ramp(blur(dilate(self._swapped, 3 * edge), edge), 0.1, 0.9) * ramp(self._subjects[2], 0.45, 0.85)
+        return torch.maximum(surface, solid) * self._unhidden * materials.drawn
+
+    @cached_property
+    def hole(self) -> Tensor:
+        """Where scenery comes into view."""
+        materials, edge = self.materials, self._edge
+        others = set(materials.named("subject")) - set(materials.effect.replaces)
+        staying = materials.photo.mask(others, materials.coarse)
+        staying = ramp(blur(staying, 2 * edge), 0.44, 0.56) * ramp(staying, 0.15, 0.4)
+        covered = ramp(erode(self._subjects[2] * materials.drawn, 2 * edge), 0.5, 1)
+        uncovered = dilate(self._went * (1 - covered), self._shadow)
+        return ramp(blur(uncovered, edge), 0.2, 0.8) * self._unhidden * (1 - staying) * (1 - covered)
+
+    @cached_property
+    def unchanged(self) -> Tensor:
+        """Where the three pictures show the same, so that their colours can be compared."""
+        replaced = torch.stack(self.materials.masks(self.materials.effect.replaces)).amax(0)
+        return self._steady * (1 - dilate(self._swapped, self._shadow)) * (1 - 0.95 * replaced)
+
+    @cached_property
+    def still_there(self) -> Tensor:
+        """Where what the photo showed has not gone."""
+        materials = self.materials
+        gone = ramp(blur(dilate(self._went, self._shadow), self._shadow / 2), 0.1, 0.8)
+        kept = blur(dilate(materials.photo.mask(materials.effect.keeps, materials.coarse), self._edge / 2), self._edge / 2)
+        return self.intact * torch.maximum(1 - gone, kept) * ramp(self._subjects[1], 0.2, 0.6)
+
+    @cached_property
+    def _went(self) -> Tensor:
+        """Where the photo loses a replaced region, beyond the frame too."""
+        materials, went = self.materials, torch.zeros_like(self.materials.drawn)
+        for name in materials.effect.replaces:
+            photo, before, after = materials.masks([name])
+            was = ramp(torch.maximum(photo, before), 0.3, 0.7) * materials.drawn
+            lost = ramp(continued(1 - after, torch.maximum(was, after * materials.drawn), self._edge), 0.35, 0.65)
+            # What is left of a region that mostly went is not the same thing, and must not keep tufts of the old.
+            lost = lost.maximum(ramp(mean_over(lost, was), 0.35, 0.5))
+            went = went.maximum(lost * ramp(photo, 0.15, 0.5))
+        return went
+
+    @cached_property
+    def _swapped(self) -> Tensor:
+        """Where a replaced region comes or goes."""
+        materials, swapped = self.materials, self._went
+        for name in materials.effect.replaces:
+            photo, before, after = (ramp(mask, 0.3, 0.7) for mask in materials.masks([name]))
+            swapped = swapped.maximum(after * (1 - torch.minimum(photo, before)) * materials.drawn)
+        return swapped
+
+    @cached_property
+    def _subjects(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.materials.masks(self.materials.named("subject"))
+
+    @cached_property
+    def _steady(self) -> Tensor:
+        return ramp(torch.stack(self._subjects).amin(0), 0.5, 0.9) * self.materials.drawn
+
+    @cached_property
+    def _unhidden(self) -> Tensor:
+        materials = self.materials
+        occluders = materials.photo.mask(materials.named("occluder"), materials.coarse)
+        return ramp(occluders, 0.6, 0.2) * materials.redrawable
+
+    @property
+    def _edge(self) -> float:
+        return EDGE * self.materials.side
+
+    @property
+    def _shadow(self) -> float:
+        return SHADOW * self.materials.side
