@@ -258,9 +258,7 @@ class Picture:
             wanted = attribute.target(edit.asked, photo)
             stepped = edit.change.relative and edit.before != edit.asked and not self._is_unedited_code
             if stepped or attribute.distance(photo, wanted) > attribute.tolerance:
-                low = attribute.low if isinstance(attribute, Continuous) else photo[0]
-                fall = (photo[0] - wanted[0]) / (photo[0] - low) if low <= wanted[0] < photo[0] else 0
-                names.append((name, fall))
+                names.append((name, attribute.rise(photo, wanted)))
         return tuple(names)
 
     @property

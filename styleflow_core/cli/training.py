@@ -121,9 +121,13 @@ def train_attributes(
             for name, value in (w.split("=") for w in weight or ())
         }
     except ValueError:
-        raise StyleFlowError("Write --size like 128 or 192x128, --crop like 0.2,0.3,0.8,0.9 and --weight like NAME=2.") from None
+        raise StyleFlowError(
+            "Write --size like 128 or 192x128, --crop like 0.2,0.3,0.8,0.9 and --weight like NAME=2."
+        ) from None
     if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
-        raise StyleFlowError(f"--crop cannot be {crop}. Give left, top, right and bottom as shares from 0 to 1.")
+        raise StyleFlowError(
+            f"--crop cannot be {crop}. Give left, top, right and bottom as shares from 0 to 1."
+        )
     if min(sides) < SMALLEST_SIDE:
         raise StyleFlowError(f"--size cannot be {size}. Use at least {SMALLEST_SIDE} pixels a side.")
     from styleflow_core.api.devices import choose_device

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.networks.maps import blur, continued, erode, ramp, size_of
+from styleflow_core.networks.maps import blur, continued, ramp, size_of
 from styleflow_core.networks.resizing import resize
 
 SIDE = 64  # of the frame, in the pixels on which patches are compared
@@ -24,7 +24,9 @@ def filled(materials: Materials, hole: Tensor) -> Tensor:
     if not known.any():
         return photo.picture
     # Which kind of scenery lies in the hole is what the drawing has there, or else what lies nearest.
-    drawn = hole * resize(materials.drawn, size) * torch.cat([materials.after.mask([n], size) for n in names], 1)
+    drawn = (
+        hole * resize(materials.drawn, size) * torch.cat([materials.after.mask([n], size) for n in names], 1)
+    )
     seen = kinds * known + drawn * (kinds * known).amax((2, 3), keepdim=True)
     kinds = (12 * continued(seen, seen.sum(1, keepdim=True).clamp_max(1), 1.5)).softmax(1)
     small = resize(photo.picture, size)
@@ -64,10 +66,16 @@ def _quilt(picture: Tensor, sources: Tensor, targets: Tensor, size: tuple[int, i
     full = torch.tensor(size_of(picture))
     scale = full / torch.tensor(size)
     tall, wide = extent = (PATCH * scale).floor().long().clamp_min(1)
-    window = torch.outer(*(torch.hann_window(int(length) + 2, periodic=False)[1:-1] for length in extent)) ** 2
+    window = (
+        torch.outer(*(torch.hann_window(int(length) + 2, periodic=False)[1:-1] for length in extent)) ** 2
+    )
     total, weight = 1e-9 * picture, torch.full_like(picture[:, :1], 1e-9)
-    corners = ((places * scale).ceil().long().minimum(full - extent).tolist() for places in (sources, targets))
+    corners = (
+        (places * scale).ceil().long().minimum(full - extent).tolist() for places in (sources, targets)
+    )
     for (from_y, from_x), (y, x) in zip(*corners, strict=True):
-        total[..., y : y + tall, x : x + wide] += window * picture[..., from_y : from_y + tall, from_x : from_x + wide]
+        total[..., y : y + tall, x : x + wide] += (
+            window * picture[..., from_y : from_y + tall, from_x : from_x + wide]
+        )
         weight[..., y : y + tall, x : x + wide] += window
     return total / weight

@@ -51,8 +51,8 @@ class Materials:
     """The frame's longer side, in coarse pixels."""
     effects: Sequence[Effect]
     """Of each attribute that was edited."""
-    smoothing: float
-    """How much of their creases the `smooths` regions lose."""
+    rises: Sequence[float]
+    """For each effect, how far its attribute went, as a share of its scale. A fall is negative."""
     roles: Mapping[str, Role]
 
     @property
@@ -69,10 +69,12 @@ class Materials:
 
     @cached_property
     def strayed(self) -> Tensor:
-        """Coarse: in and around a kept region that the drawing has gained, where it cannot be followed."""
+        """Coarse: in and around what the drawing has gained but the edit does not name. It cannot be followed there."""
         effect, reach = self.effect, STRAY * self.side
-        _, before, after = self.masks(set(effect.keeps) - {*effect.moves, *effect.replaces})
-        return dilate(ramp(after - dilate(before, reach), 0.3, 0.6), reach)
+        _, before, after = self.masks(
+            set(self.named("subject")) - {*effect.moves, *effect.redraws, *effect.replaces}
+        )
+        return dilate(ramp(after - dilate(before, reach / 2), 0.15, 0.4), reach)
 
     def named(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]

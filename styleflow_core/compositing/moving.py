@@ -36,7 +36,11 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
         if effect.drags:
             # The generator keeps its subject centred. In a photo, it is the subject's outline that stays put.
             frame_shift = mean_over(flow, blur(moving, HEM * side / 2) * (1 - moving))
-        held = 1 - photo - materials.photo.mask({*effect.drags, *effect.keeps} - {*effect.moves}, materials.coarse)
+        held = (
+            1
+            - photo
+            - materials.photo.mask({*effect.drags, *effect.keeps} - {*effect.moves}, materials.coarse)
+        )
         near = smooth_ramp(distance_to(torch.maximum(moving, photo * materials.drawn)), REACH * side, 0)
         free = smooth_ramp(distance_to(blur(held, SMOOTHING * side)), SMOOTHING * side, HEM * side)
         shift = near * free * (displaced(flow, -frame_shift.expand_as(flow)) - frame_shift)
@@ -66,7 +70,9 @@ def _outline_correction(materials: Materials, flow: Tensor) -> Tensor:
     was, now = (distance_to(mask) - distance_to(1 - mask) for mask in (before, after))
     outwards = torch.cat(torch.gradient(blur(now, OUTLINE * side / 2), dim=(3, 2)), 1)
     # Far from what is redrawn, as in long hair, a drawing's outline says little about the photo's.
-    near = smooth_ramp(distance_to(materials.after.mask(effect.redraws, materials.coarse)), 2 * OUTLINE * side, 0)
+    near = smooth_ramp(
+        distance_to(materials.after.mask(effect.redraws, materials.coarse)), 2 * OUTLINE * side, 0
+    )
     rim = near * ramp(now.abs(), 2 * SMOOTHING * side, 0) * materials.drawn
     gap = (now - displaced(was, flow)).clamp(-OUTLINE * side, OUTLINE * side)
     return blur(rim * gap * outwards, OUTLINE * side) / (blur(rim, OUTLINE * side) + 0.03)
@@ -80,8 +86,12 @@ def _trusted_flow(materials: Materials) -> Tensor:
     subject = materials.after.mask(effect.moves or materials.named("subject"), materials.coarse)
     trusted = ramp(subject - changed - materials.strayed, 0.5, 1) * materials.drawn
     if not effect.moves:  # then a long way is a false match
-        trusted = trusted * (-materials.flow.square().sum(1, keepdim=True) / (2 * SMOOTHING * side) ** 2).exp()
+        trusted = (
+            trusted * (-materials.flow.square().sum(1, keepdim=True) / (2 * SMOOTHING * side) ** 2).exp()
+        )
     narrow, wide = (continued(materials.flow, trusted, sigma * side) for sigma in (SMOOTHING, OUTLINE))
     if effect.drags:
         wide = wide + _outline_correction(materials, wide)
-    return wide.lerp(narrow, smooth_ramp(blur(subject * materials.drawn, OUTLINE * side), 0.7, 1) * bool(effect.moves))
+    return wide.lerp(
+        narrow, smooth_ramp(blur(subject * materials.drawn, OUTLINE * side), 0.7, 1) * bool(effect.moves)
+    )

@@ -12,6 +12,8 @@ from styleflow_core.networks.maps import blur, continued, dilate, erode, mean_ov
 # As shares of the frame's side.
 EDGE = 0.008  # how far a region's outline may be off
 SHADOW = 0.03  # how far a thing's shadow and stray wisps reach
+MOST_UNCOVERED = 0.2  # of the frame's area: more invented scenery than this does not look real
+FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +25,12 @@ class Outlines:
     def extent(self) -> Tensor:
         """Where the drawing shows: within surfaces that stay, and up to the edge of what comes or goes."""
         materials, effect, edge = self.materials, self.materials.effect, self._edge
-        in_place = ramp(torch.stack(materials.masks({*effect.redraws, *effect.replaces})).amin(0), 0.4, 0.8)
+        in_place = ramp(torch.stack(materials.masks({*effect.redraws, *self._losses})).amin(0), 0.4, 0.8)
         around = torch.maximum(dilate(self._swapped, 1.5 * self._shadow), 1 - self.intact) * self._steady
         surface = ramp(blur(torch.maximum(in_place * (1 - materials.strayed), around), edge), 0.55, 0.95)
-        solid = ramp(blur(dilate(self._swapped, 3 * edge), edge), 0.1, 0.9) * ramp(self._subjects[2], 0.45, 0.85)
+        solid = ramp(blur(dilate(self._swapped, 3 * edge), edge), 0.1, 0.9) * ramp(
+            self._subjects[2], 0.45, 0.85
+        )
         return torch.maximum(surface, solid) * self._unhidden * materials.drawn
 
     @cached_property
@@ -51,30 +55,44 @@ class Outlines:
         """Where what the photo showed has not gone."""
         materials = self.materials
         gone = ramp(blur(dilate(self._went, self._shadow), self._shadow / 2), 0.1, 0.8)
-        kept = blur(dilate(materials.photo.mask(materials.effect.keeps, materials.coarse), self._edge / 2), self._edge / 2)
+        kept = blur(
+            dilate(materials.photo.mask(materials.effect.keeps, materials.coarse), self._edge / 2),
+            self._edge / 2,
+        )
         return self.intact * torch.maximum(1 - gone, kept) * ramp(self._subjects[1], 0.2, 0.6)
+
+    @cached_property
+    def _losses(self) -> dict[str, Tensor]:
+        """For each replaced region, where the photo loses it. One that would uncover too much is left as it is."""
+        losses = {name: self._loss(name) for name in self.materials.effect.replaces}
+        scenery, most = 1 - self._subjects[2] * self.materials.drawn, MOST_UNCOVERED * self.materials.side**2
+        return {name: loss for name, loss in losses.items() if (loss * scenery).sum() <= most}
+
+    def _loss(self, name: str) -> Tensor:
+        drawn = self.materials.drawn
+        photo, before, after = self.materials.masks([name])
+        missed = (before * drawn).sum() < (photo * drawn).sum() / 4  # by the reconstruction
+        was = ramp(photo if missed else before, 0.3, 0.7) * drawn
+        lost = ramp(continued(1 - after, torch.maximum(was, after * drawn), self._edge), 0.35, 0.65)
+        # What is left of a region that mostly went is not the same thing, and must not keep tufts of the old.
+        return lost.maximum(ramp(mean_over(lost, was), 0.35, 0.5)) * ramp(photo, *FAINT)
 
     @cached_property
     def _went(self) -> Tensor:
         """Where the photo loses a replaced region, beyond the frame too."""
-        materials, went = self.materials, torch.zeros_like(self.materials.drawn)
-        for name in materials.effect.replaces:
-            photo, before, after = materials.masks([name])
-            was = ramp(torch.maximum(photo, before), 0.3, 0.7) * materials.drawn
-            lost = ramp(continued(1 - after, torch.maximum(was, after * materials.drawn), self._edge), 0.35, 0.65)
-            # What is left of a region that mostly went is not the same thing, and must not keep tufts of the old.
-            lost = lost.maximum(ramp(mean_over(lost, was), 0.35, 0.5))
-            went = went.maximum(lost * ramp(photo, 0.15, 0.5))
-        return went
+        return torch.stack([torch.zeros_like(self.materials.drawn), *self._losses.values()]).amax(0)
+
+    @cached_property
+    def _came(self) -> Tensor:
+        came = torch.zeros_like(self.materials.drawn)
+        for name in self._losses:
+            photo, before, after = (ramp(mask, *FAINT) for mask in self.materials.masks([name]))
+            came = came.maximum(after * (1 - torch.minimum(photo, before)) * self.materials.drawn)
+        return came
 
     @cached_property
     def _swapped(self) -> Tensor:
-        """Where a replaced region comes or goes."""
-        materials, swapped = self.materials, self._went
-        for name in materials.effect.replaces:
-            photo, before, after = (ramp(mask, 0.3, 0.7) for mask in materials.masks([name]))
-            swapped = swapped.maximum(after * (1 - torch.minimum(photo, before)) * materials.drawn)
-        return swapped
+        return self._came.maximum(self._went)
 
     @cached_property
     def _subjects(self) -> tuple[Tensor, Tensor, Tensor]:

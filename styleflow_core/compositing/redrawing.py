@@ -7,18 +7,17 @@ to the photo. With `keep` at 1 the result is the photo plus the drawings' differ
 the photo's colours.
 """
 
-import torch
 from torch import Tensor
 
+from styleflow_core.compositing.creases import crease_change
 from styleflow_core.compositing.filling import filled
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.compositing.outlines import EDGE, SHADOW, Outlines
+from styleflow_core.compositing.outlines import EDGE, Outlines
 from styleflow_core.networks.maps import blur, continued, dilate, ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
 TONE = 0.12  # colour that is broader than this stays the photo's
-GRAIN, WRINKLE = 0.0012, 0.03  # smoothing takes out what lies between these
 OPAQUE = 0.2, 0.5  # changes, on the pictures' scale, between which the photo's detail becomes hidden
 
 
@@ -41,8 +40,4 @@ def _in_photos_colours(materials: Materials, outlines: Outlines) -> tuple[Tensor
     strength = blur(dilate((change - drift).abs().mean(1, keepdim=True), EDGE * side / 2), EDGE * side / 2)
     keep = resize(outlines.still_there * ramp(strength, *OPAQUE[::-1]), fine)
     missed = keep * (photo - before - resize(tint, fine))
-    if materials.smoothing:
-        smoothed = materials.smoothing * materials.photo.mask(materials.effect.smooths, fine)
-        fine_side = side * fine[0] / coarse[0]
-        missed = missed - smoothed * (blur(missed, GRAIN * fine_side) - blur(missed, WRINKLE * fine_side))
-    return after + resize(tint - drift, fine) + missed, keep
+    return after + resize(tint - drift, fine) + missed + crease_change(materials, missed, strength), keep

@@ -25,10 +25,9 @@ MARGIN = 0.9
 FEATHER = 0.03
 REGISTRATION = 0.03  # the smoothing of the flow that lays the drawings over the photo
 STEPS = 3  # optical flow loses track of a large move, so it is followed through drawings on the way
-MOST_SMOOTHING, SMOOTHING_RATE = 0.85, 1.8
 
 Edited = tuple[tuple[str, float], ...]
-"""Each attribute that was changed, with the share of the way to its low end by which it fell."""
+"""Each attribute that was changed, with its `Attribute.rise`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +69,8 @@ class Scene:
 
     def materials(self, ws: Tensor, edited: Edited, *, exact: bool) -> Materials:
         """From the full drawings if `exact`, and otherwise from previews on a smaller canvas."""
-        names, falls = zip(*edited, strict=True)
+        names, rises = zip(*edited, strict=True)
         preview, effects = self.tools.preview, self.tools.effects(names)
-        fall = max(share * bool(effect.smooths) for share, effect in zip(falls, effects, strict=True))
         steps = STEPS if any(effect.drags for effect in effects) else 1
         after = self._drawing(ws, exact=exact)
         way = [preview.of(ws.lerp(self.ws, step / steps), exact=False) for step in range(steps)]
@@ -86,7 +84,7 @@ class Scene:
             self._coarse.place(self.tools.redrawable(names, self.subject)),
             self._coarse.side,
             effects,
-            min(SMOOTHING_RATE * fall, MOST_SMOOTHING),
+            rises,
             self.tools.domain.regions,
         )
 

@@ -73,6 +73,10 @@ class Attribute(Frozen):
         )
         return along / math.dist(start, goal) ** 2
 
+    def rise(self, start: Reading, goal: Reading) -> float:
+        """A change as a share of the whole scale. Without a scale it is 0."""
+        return 0.0
+
     def carried(self, goal: Reading, source: Reading, target: Reading) -> Reading:
         """The goal that is to a picture that reads `target` what `goal` is to one that reads `source`."""
         return [end + there - here for end, here, there in zip(goal, source, target, strict=True)]
@@ -150,10 +154,14 @@ class Continuous(Attribute):
             raise StyleFlowError(f"{self.name} cannot move by {step:g}: it is {self.valid_values}.")
         return [min(max(current[0] + step, self.low), self.high)]
 
+    def rise(self, start: Reading, goal: Reading) -> float:
+        return (goal[0] - start[0]) / (self.high - self.low)
+
     def carried(self, goal: Reading, source: Reading, target: Reading) -> Reading:
         """The same share of the way to the scale's end, so that a large change does not run off it."""
-        end = self.high if goal[0] > source[0] else self.low
-        share = (goal[0] - source[0]) / (end - source[0]) if end != source[0] else 1
+        step = goal[0] - source[0]
+        end = self.high if step > 0 else self.low
+        share = abs(step) / max(abs(end - source[0]), abs(step)) if step else 0
         return [min(max(target[0] + share * (end - target[0]), self.low), self.high)]
 
     def mirrored(self, reading: Reading) -> Reading:

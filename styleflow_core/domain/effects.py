@@ -27,6 +27,8 @@ class Effect(Frozen):
     """These keep the photo's own detail among redrawn ones, and do not come or go even if the drawing's do."""
     smooths: tuple[str, ...] = ()
     """Among the redrawn, these lose the photo's own creases as the attribute falls."""
+    deepens: tuple[str, ...] = ()
+    """And in these the drawing's new creases are deepened as it rises."""
 
     @property
     def regions(self) -> set[str]:

@@ -25,7 +25,7 @@ OVERREACH, SATURATED_OVERREACH = 0.25, 1.3
 NUDGE: Mapping[Role, float] = {"earlier": 1.0, "untouched": 0.7}
 # Strain above a usual picture's: from where it counts against an attempt, and where no attempt goes.
 UNEASY, BREAKING = 2.0, 4.0
-LEAST_PROGRESS = 0.25  # a picture that responds less than this is being spoilt, not edited
+LEAST_PROGRESS = 0.25  # if a reading responds less, pushing spoils the picture, so the flow's own step stands
 STRAIN_WEIGHT = 1.0
 RETREATS = 10
 STRIDE = 0.35  # of the step so far
@@ -73,7 +73,8 @@ def land(
     def is_sound(ws: Tensor) -> bool:
         """No attribute that is being changed goes beyond the flow's data, unless the start lay there."""
         return flow.strain(ws) <= breaking and all(
-            flow.beyond_reach(name, ws[list(rows[name])]) <= flow.beyond_reach(name, start.encoding.ws[list(rows[name])])
+            flow.beyond_reach(name, ws[list(rows[name])])
+            <= flow.beyond_reach(name, start.encoding.ws[list(rows[name])])
             for name, dial in dials.items()
             if dial.step.any()
         )
@@ -113,7 +114,8 @@ def land(
         return sum(excess(attempt, name) for name, aim in aims.items() if aim.role == "asked")
 
     if checks > 1 and left(start):
-        attempts = [attempt for attempt in attempts if left(attempt) <= (1 - LEAST_PROGRESS) * left(start)]
+        moved = [attempt for attempt in attempts if left(attempt) <= (1 - LEAST_PROGRESS) * left(start)]
+        attempts = moved or attempts[:1]
     return min(attempts, key=cost, default=start)
 
 

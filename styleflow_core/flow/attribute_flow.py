@@ -19,6 +19,7 @@ from styleflow_core.storage.tensors import digest, load_tensors, save_tensors
 
 KIND = "flow"
 EXAMPLES = 2048
+NEIGHBOURS = 3
 
 
 def codings_of(attributes: Sequence[Attribute], *, raw: bool) -> dict[str, Coding]:
@@ -67,7 +68,7 @@ class AttributeFlow(nn.Module):
         return torch.where(first == second, first, torch.cat(parts, 1))
 
     def strain(self, ws: Tensor) -> float:
-        """How extreme a code's most extreme row is, over all attributes together, in deviations.
+        """How extreme a code's most extreme rows are, over all attributes together, in deviations.
 
         Generators break where several extremes meet, though each alone would be fine. The paper's layout has no
         regression to read this from, and gives 0.
@@ -76,7 +77,9 @@ class AttributeFlow(nn.Module):
             return 0.0
         # A rare attribute lies many deviations out even in the data, so its own extreme counts as three.
         scale = (self.cnf.standardise(self.bounds).abs().amax(0) / 3).clamp_min(1)
-        return (self.cnf.first.implied(ws) / scale).norm(dim=1).max().item()
+        # A projected code's single rows are noisy, so each counts with its neighbours.
+        implied = self.cnf.first.implied(ws).unfold(0, min(NEIGHBOURS, len(ws)), 1).mean(2)
+        return (implied / scale).norm(dim=1).max().item()
 
     def beyond_reach(self, name: str, rows: Tensor) -> float:
         """How many deviations the mean of some rows of W+ lies beyond the data's extremes, in one attribute."""
@@ -87,10 +90,10 @@ class AttributeFlow(nn.Module):
 
     def remember(self, w: Tensor, conditions: Tensor) -> None:
         """After the normalisation is fitted."""
-        ends = torch.tensor([0.001, 0.999])
-        self.examples, self.bounds = conditions[:EXAMPLES].clone(), conditions.quantile(ends, 0)
+        self.examples = conditions[:EXAMPLES].clone()
+        self.bounds = conditions.quantile(torch.tensor([0.001, 0.999]), 0)
         if isinstance(self.cnf.first, ConditionalWhitening):
-            self.reach = self.cnf.first.implied(w).quantile(ends, 0)
+            self.reach = self.cnf.first.implied(w).quantile(torch.tensor([0.003, 0.997]), 0)
 
     def digest(self) -> str:
         """Tells one trained flow from another. In half precision, so that saving it changes nothing."""

@@ -68,7 +68,9 @@ class AttributeNetwork(nn.Module):
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
         sides = (pictures.shape[3], pictures.shape[2]) * 2
-        left, top, right, bottom = (round(share * side) for share, side in zip(self.settings.crop, sides, strict=True))
+        left, top, right, bottom = (
+            round(share * side) for share, side in zip(self.settings.crop, sides, strict=True)
+        )
         return self.read_cropped(pictures[..., top:bottom, left:right])
 
     def read_cropped(self, pictures: Tensor) -> dict[str, Tensor]:

@@ -80,7 +80,7 @@ def displaced(x: Tensor, shift: Tensor) -> Tensor:
     across = across * (width / shift.shape[3]) + np.arange(width, dtype=np.float32)
     down = down * (height / shift.shape[2]) + np.arange(height, dtype=np.float32)[:, None]
     kind = cv2.INTER_CUBIC if x.shape[1] == 3 else cv2.INTER_LINEAR  # pictures stay sharp, and masks in range
-    return _each(lambda a: cv2.remap(a, across, down, kind, borderMode=cv2.BORDER_REPLICATE), x)
+    return _each(lambda a: cv2.remap(a, across, down, kind, borderMode=cv2.BORDER_REFLECT), x)
 
 
 def _pulled(weighted: Tensor, weights: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The part of a photo in which an edit is composed: upright, wider than the subject's frame, and no finer than needed."""
+"""The part of a photo in which an edit is composed: upright, and wider than the subject's frame."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -61,7 +61,7 @@ def _moved_strip(photo: Photo, canvas: Canvas, shift: Tensor, row: int, size: tu
     places = scale * warp(_array(shift), to_shift, size, weights=True)
     places += np.indices(size[::-1], np.float32).T + np.array([0, row - top], np.float32)
     part = photo.pixels[top:bottom, left:right]
-    return cv2.remap(part, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(part, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
 def _array(x: Tensor) -> np.ndarray:

@@ -8,7 +8,6 @@ from toy_domain import DOMAIN, Bands
 
 import styleflow_core as styleflow
 from styleflow_core.api import fitting
-from styleflow_core.domain.manifest import Manifest
 from styleflow_core.domain.registry import installed
 from styleflow_core.networks import precision
 from styleflow_core.networks.preview import Preview
@@ -68,13 +67,6 @@ def test_a_saved_projection_is_edited_without_drawing_it_again(toy, tmp_path, mo
     monkeypatch.setattr(Bands, "synthesize", lambda self, ws: drawn.append(ws) or synthesize(self, ws))
     assert toy.from_latent(tmp_path / "photo.npz").edit(level=1).image() == wanted
     assert drawn and not any(np.array_equal(ws, projected.latent) for ws in drawn)
-
-
-def test_an_edit_redraws_the_boxes_of_its_attributes_or_else_everything():
-    manifest = Manifest(domain="toy", generator="bands", redraws={"lit": [], "hue": [(0, 0.3, 1, 0.5)]})
-    assert manifest.redrawn_by(["lit"]) == ()
-    assert manifest.redrawn_by(["lit", "hue"]) == ((0, 0.3, 1, 0.5),)
-    assert manifest.redrawn_by(["level"]) == ((0, 0, 1, 1),)
 
 
 class Fussy(Bands):

@@ -8,12 +8,15 @@ from styleflow_core.plugin import AttributeNetwork
 from styleflow_faces.attributes import ATTRIBUTES
 from styleflow_faces.light_network import LightNetwork
 
-AGE_CROP = 0.175, 0.28, 0.825, 0.93
-"""Left, top, right and bottom of the frame: the tight crop on which the age network was trained."""
+# The main network has Face API's ages, which are about nine years low at 52 and right at 25.
+FAIR_AGE, LOST_YEARS = 25, 0.5
 
 
 class FaceAttributes(nn.Module):
-    """The core's attribute network, with its rougher readings of age and light replaced by their own networks'."""
+    """The core's attribute network, with a branch for light and a second opinion on age.
+
+    The age network sees only the face, and makes much of a few wrinkles. The main one also sees hair and neck.
+    """
 
     def __init__(self, weights: Path) -> None:
         super().__init__()
@@ -22,10 +25,6 @@ class FaceAttributes(nn.Module):
         self.light = LightNetwork.load(weights / "light.safetensors")
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
-        return self.main(pictures) | self.age(age_crop(pictures)) | self.light(pictures)
-
-
-def age_crop(pictures: Tensor) -> Tensor:
-    height, width = pictures.shape[2:]
-    left, top, right, bottom = (round(a * b) for a, b in zip(AGE_CROP, (width, height) * 2, strict=True))
-    return pictures[..., top:bottom, left:right]
+        readings = self.main(pictures) | self.light(pictures)
+        years = readings["age"] + LOST_YEARS * (readings["age"] - FAIR_AGE).relu()
+        return readings | {"age": (years + self.age(pictures)["age"]) / 2}

@@ -6,7 +6,7 @@ from styleflow_faces.lighting import PRESETS, shaded_sphere
 
 ATTRIBUTES = (
     Binary(name="gender", effect=regions.GENDER, labels=("female", "male"), description="apparent gender"),
-    Binary(name="glasses", effect=regions.GLASSES, description="glasses of any kind"),
+    Binary(name="glasses", effect=regions.GLASSES, end_tolerance=0.006, description="glasses of any kind"),
     Binary(name="sunglasses", effect=regions.GLASSES, description="dark lenses"),
     Binary(name="hat", effect=regions.HAIR, description="anything that covers the hair"),
     Continuous(

@@ -1,5 +1,6 @@
 """The segmenter's network: MobileNetV3 under a light decoder."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -26,9 +27,7 @@ class RegionNetwork(nn.Module):
         self.sides = nn.ModuleList(map(_layer, CHANNELS, WIDTHS))
         self.place = nn.Parameter(torch.zeros(1, WIDTHS[-1], SIDE // 32, SIDE // 32))
         self.overall = nn.Conv2d(CHANNELS[-1], WIDTHS[-1], 1)
-        self.mixers = nn.ModuleList(
-            _layer(wide, narrow, 3) for narrow, wide in zip(WIDTHS, WIDTHS[1:], strict=False)
-        )
+        self.mixers = nn.ModuleList(_layer(wide, narrow, 3) for narrow, wide in pairwise(WIDTHS))
         self.out = nn.Conv2d(WIDTHS[0], len(CLASSES), 3, padding=1)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 

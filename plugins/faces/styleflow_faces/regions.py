@@ -21,14 +21,28 @@ CLASSES = (
 ROLES: dict[str, Role] = dict.fromkeys(CLASSES, "subject")
 ROLES |= {"background": "scenery", "clothes": "scenery", "others": "occluder", "front": "occluder"}
 
-FEATURES = ("face", "beard", "eyes", "lips", "mouth")
-HEAD = (*FEATURES, "glasses", "ears", "hair", "hat")
+SKIN = ("face", "beard", "eyes", "lips", "neck")
+HEAD = ("face", "beard", "eyes", "lips", "mouth", "glasses", "ears", "hair", "hat")
 
-TURN = Effect(moves=HEAD, drags=("neck", "clothes", "front", "background"), redraws=("face",))
+TURN = Effect(moves=(*HEAD, "neck"), drags=("clothes", "front", "background"), redraws=(*SKIN, "ears"))
 LIGHT = Effect(recolours=(*HEAD, "neck", "front"))
-SMILE = Effect(moves=(*FEATURES, "neck"), redraws=("face", "lips"), replaces=("mouth",))
-AGE = Effect(moves=(*FEATURES, "neck"), recolours=("hair",), redraws=(*FEATURES, "neck"))
-GENDER = Effect(moves=(*FEATURES, "neck"), redraws=(*FEATURES, "neck"), replaces=("beard",))
-BEARD = Effect(redraws=("face",), replaces=("beard",))
-GLASSES = Effect(replaces=("glasses",))
-HAIR = Effect(replaces=("hair", "hat"))
+SMILE = Effect(
+    moves=(*SKIN, "mouth"),
+    redraws=("face", "beard", "lips"),
+    replaces=("mouth",),
+    keeps=("glasses",),
+    smooths=("face",),
+)
+# The generator tends to open the mouth, or to add glasses, along the way.
+AGE = Effect(
+    moves=SKIN,
+    recolours=("hair",),
+    redraws=SKIN,
+    keeps=("mouth", "glasses"),
+    smooths=("face", "neck"),
+    deepens=("face", "neck"),
+)
+GENDER = Effect(moves=SKIN, redraws=SKIN, replaces=("beard",), keeps=("mouth", "glasses"), smooths=("face",))
+BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth"))
+GLASSES = Effect(replaces=("glasses",), keeps=("eyes",))
+HAIR = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"))
