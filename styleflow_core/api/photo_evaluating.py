@@ -37,6 +37,7 @@ from styleflow_core.evaluation.tasks import Request, Task, declared_tasks
 from styleflow_core.photos.canvas import Canvas
 from styleflow_core.photos.opening import open_photo
 from styleflow_core.photos.photo import Photo
+from styleflow_core.storage.outputs import check_output
 from styleflow_core.training import workers
 
 File = str | PathLike[str]
@@ -52,11 +53,13 @@ def evaluate_photos(
     *,
     judge: File | Sequence[File] | None = None,
     groups: File | None = None,
+    overwrite: bool = False,
 ) -> PhotoReport:
     """Write `photos.json`, each result and contact sheets in `folder`. docs/evaluation.md has the rest."""
     files, folder = {Path(photo).stem: Path(photo) for photo in photos}, Path(folder)
     if len(files) < max(len(photos), 2):
         raise StyleFlowError("Give two photos or more, each with a name of its own.")
+    check_output(folder / "photos.json", PhotoReport.is_in, overwrite=overwrite)
     members = _read_groups(Path(groups)) if groups else {}
     judges = [fspath(each) for each in ([judge] if isinstance(judge, str | PathLike) else judge or ())]
     reader, judge_name = judge_of(model, judges) if judges else (model.reader, None)

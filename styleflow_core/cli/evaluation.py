@@ -69,7 +69,9 @@ def evaluate(
     if photos:
         from styleflow_core.api.photo_evaluating import evaluate_photos
 
-        scored = evaluate_photos(loaded, expand(photos), output, judge=judge, groups=groups)
+        scored = evaluate_photos(
+            loaded, expand(photos), output, judge=judge, groups=groups, overwrite=overwrite
+        )
         print(output / "photos.json", output / "sheets", sep="\n")
         for title, scores in (scored.edits | scored.groups).items():
             print(f"  {title}: {scores}")

@@ -8,7 +8,7 @@ from styleflow_core.networks.maps import blur, mean_over
 from styleflow_core.networks.resizing import resize
 
 FINEST, BROADEST = 0.0012, 0.025  # of the frame's side: pores are finer, and shading broader
-RATE, MOST = 2.5, 0.75  # the share of the creases that changes, for each whole scale that an attribute moves
+RATE, MOST = 4, 0.75  # the share of the creases that changes, for each whole scale that an attribute moves
 DEEPEST = 0.08  # on the pictures' scale: a darker mark is something else, such as a moved eyebrow
 
 

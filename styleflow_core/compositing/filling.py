@@ -5,11 +5,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.networks.maps import blur, continued, ramp, size_of
+from styleflow_core.networks.maps import blur, continued, distance_to, ramp, size_of
 from styleflow_core.networks.resizing import resize
 
 SIDE = 64  # of the frame, in the pixels on which patches are compared
 PATCH, STRIDE = 7, 3
+NEARNESS = 0.4  # a patch from a whole frame away counts as this much off in colour
 TRUST = 0.1, 0.2, 0.4, 0.6  # for each round, how much the last guess counts beside known pixels
 
 
@@ -31,11 +32,17 @@ def filled(materials: Materials, hole: Tensor) -> Tensor:
     kinds = (12 * continued(seen, seen.sum(1, keepdim=True).clamp_max(1), 1.5)).softmax(1)
     small = resize(photo.picture, size)
     smooth = sum(kind * continued(small, known * kind**4) for kind in kinds.split(1, 1))
-    return _patched(photo.picture, torch.cat([small.lerp(smooth, 1 - known), kinds], 1), known, hole)
+    places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / SIDE
+    return _patched(
+        photo.picture, torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1), known, hole
+    )
 
 
 def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Tensor:
-    """`guess` is a small picture with a smooth fill, and further channels that patches should match in too."""
+    """`guess` is a small picture with a smooth fill, and further channels that patches should match in too.
+
+    Deep in a hole patches would only repeat, so there the smooth fill stays.
+    """
     size, fine = size_of(guess), size_of(picture)
     sources = (-F.max_pool2d(-known, PATCH, 1)[0, 0] > 0.5).nonzero()
     if not len(sources):
@@ -53,7 +60,8 @@ def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Ten
     quilt = _quilt(picture, chosen, targets, size)
     # Patches from elsewhere are a little lighter or darker than their new surroundings.
     seam = first[:, :3] - resize(quilt, size)
-    return quilt + resize(blur(continued(seam, known * (blur(hole, 1) > 0.02)), 1), fine)
+    quilt = quilt + resize(blur(continued(seam, known * (blur(hole, 1) > 0.02)), 1), fine)
+    return quilt.lerp(resize(first[:, :3], fine), resize(ramp(distance_to(known), PATCH, 2 * PATCH), fine))
 
 
 def _patches(x: Tensor, corners: Tensor) -> Tensor:

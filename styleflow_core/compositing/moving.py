@@ -82,7 +82,7 @@ def _trusted_flow(materials: Materials) -> Tensor:
     """A generator's scenery drifts, and what comes or goes has no flow. There it is continued from the rest."""
     effect, side = materials.effect, materials.side
     _, before, after = materials.masks(effect.replaces)
-    changed = dilate((after - before).abs(), 2 * SMOOTHING * side)
+    changed = dilate(torch.maximum(before, after), 2 * SMOOTHING * side)
     subject = materials.after.mask(effect.moves or materials.named("subject"), materials.coarse)
     trusted = ramp(subject - changed - materials.strayed, 0.5, 1) * materials.drawn
     if not effect.moves:  # then a long way is a false match

@@ -47,8 +47,12 @@ class Outlines:
     @cached_property
     def unchanged(self) -> Tensor:
         """Where the three pictures show the same, so that their colours can be compared."""
-        replaced = torch.stack(self.materials.masks(self.materials.effect.replaces)).amax(0)
-        return self._steady * (1 - dilate(self._swapped, self._shadow)) * (1 - 0.95 * replaced)
+        return self._steady * (1 - dilate(self._swapped, self._shadow))
+
+    @cached_property
+    def replaced(self) -> Tensor:
+        """Where a replaced region is both before and after, though perhaps as quite another thing."""
+        return ramp(torch.minimum(*self.materials.masks(self.materials.effect.replaces)[1:]), 0.3, 0.7)
 
     @cached_property
     def still_there(self) -> Tensor:

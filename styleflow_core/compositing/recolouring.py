@@ -15,7 +15,7 @@ from styleflow_core.networks.maps import continued, erode, ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
-SHADING, HUE = 0.03, 0.3  # the smoothing of each: hue that varies over a short way looks blotchy
+SMOOTHING = 0.022
 LEAST_SEEN = 0.05  # a region that the drawings show less of than this square says little about the photo's
 WHITE = 1.12  # beyond the pictures' scale, so that black and white can change too
 
@@ -34,18 +34,13 @@ def _change(materials: Materials, names: Sequence[str]) -> Tensor:
     _, was, now = materials.masks(names)
     seen = erode(ramp(torch.minimum(was, now), 0.5, 0.9), side / 200) * materials.drawn
     before, after = (resize(each.picture, materials.coarse) for each in (materials.before, materials.after))
-
-    def change(sigma: float) -> Tensor:
-        old, new = (continued(picture, seen, sigma * side) for picture in (before, after))
-        return torch.where(new > old, _log_odds(new) - _log_odds(old), ((new + WHITE) / (old + WHITE)).log())
-
-    narrow, wide = change(SHADING), change(HUE)
-    sureness = seen.sum() / (seen.sum() + (LEAST_SEEN * side) ** 2)
-    return sureness * (wide + (narrow - wide).mean(1, keepdim=True))
+    old, new = (continued(picture, seen, SMOOTHING * side) for picture in (before, after))
+    change = torch.where(new > old, _log_odds(new) - _log_odds(old), ((new + WHITE) / (old + WHITE)).log())
+    return change * seen.sum() / (seen.sum() + (LEAST_SEEN * side) ** 2)
 
 
 def _shifted(layer: Segmented, names: Sequence[str], shift: Tensor) -> Segmented:
-    share = ramp(layer.mask(names, (shift.shape[2], shift.shape[3])), 0.15, 0.95)
+    share = ramp(layer.mask(names, (shift.shape[2], shift.shape[3])), 0.3, 0.95)
     brightened = WHITE * (_log_odds(layer.picture) + share * shift.clamp_min(0)).tanh()
     shifted = (brightened + WHITE) * (share * shift.clamp_max(0)).exp() - WHITE
     return replace(layer, picture=torch.where(share > 0, shifted, layer.picture))

@@ -12,13 +12,14 @@ from torch import Tensor
 from styleflow_core.compositing.creases import crease_change
 from styleflow_core.compositing.filling import filled
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.compositing.outlines import EDGE, Outlines
+from styleflow_core.compositing.outlines import EDGE, SHADOW, Outlines
 from styleflow_core.networks.maps import blur, continued, dilate, ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
 TONE = 0.12  # colour that is broader than this stays the photo's
 OPAQUE = 0.2, 0.5  # changes, on the pictures' scale, between which the photo's detail becomes hidden
+UNLIKE = 0.05, 0.2  # the same for the fine part of a change, within a replaced region
 
 
 def redraw(materials: Materials, intact: Tensor) -> tuple[Tensor, Tensor]:
@@ -35,9 +36,16 @@ def _in_photos_colours(materials: Materials, outlines: Outlines) -> tuple[Tensor
     side, coarse, fine = materials.side, materials.coarse, materials.fine
     photo, before, after = (each.picture for each in (materials.photo, materials.before, materials.after))
     change = resize(after - before, coarse)
-    drift = continued(change, outlines.unchanged, TONE * side)
-    tint = continued(resize(photo - before, coarse), outlines.unchanged, TONE * side)
-    strength = blur(dilate((change - drift).abs().mean(1, keepdim=True), EDGE * side / 2), EDGE * side / 2)
-    keep = resize(outlines.still_there * ramp(strength, *OPAQUE[::-1]), fine)
+    steady = outlines.unchanged * (1 - outlines.replaced)
+    drift = continued(change, steady, TONE * side)
+    tint = continued(resize(photo - before, coarse), steady + outlines.unchanged / 20, TONE * side)
+    strength = _local_size(change - drift, EDGE * side / 2)
+    mismatch = _local_size(change - blur(change, SHADOW * side), 2 * EDGE * side)
+    alike = ramp(strength, *OPAQUE[::-1]).lerp(ramp(mismatch, *UNLIKE[::-1]), outlines.replaced)
+    keep = resize(outlines.still_there * alike, fine)
     missed = keep * (photo - before - resize(tint, fine))
     return after + resize(tint - drift, fine) + missed + crease_change(materials, missed, strength), keep
+
+
+def _local_size(change: Tensor, reach: float) -> Tensor:
+    return blur(dilate(change.abs().mean(1, keepdim=True), reach), reach)

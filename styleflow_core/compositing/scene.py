@@ -11,7 +11,7 @@ from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.protocols import Subject
-from styleflow_core.networks.maps import blur, displaced, smooth_ramp
+from styleflow_core.networks.maps import blur, displaced, distance_to, smooth_ramp
 from styleflow_core.networks.pictures import to_image
 from styleflow_core.networks.resizing import resize
 from styleflow_core.photos.canvas import Canvas
@@ -80,7 +80,7 @@ class Scene:
             self._before if exact else self._coarse_before,
             after,
             self._coarse.place_flow(flow),
-            smooth_ramp(self._coarse.frame_depth(), 0, FEATHER),
+            smooth_ramp(distance_to(1 - self._coarse.in_frame()), 0.5, 0.5 + FEATHER * self._coarse.side),
             self._coarse.place(self.tools.redrawable(names, self.subject)),
             self._coarse.side,
             effects,
@@ -119,7 +119,12 @@ class Scene:
 
     @cached_property
     def _preview(self) -> Tensor:
-        return self.tools.preview.of(self.ws, exact=False)
+        preview = self.tools.preview
+        return (
+            preview.of(self.ws, exact=False)
+            if preview.head
+            else resize(self._full_reconstruction, preview.size)
+        )
 
     @cached_property
     def _fine(self) -> Canvas:

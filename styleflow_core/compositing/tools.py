@@ -60,7 +60,7 @@ class Tools:
         """Without a segmenter, the subject is where the reconstruction of `ws` has it."""
         if self._segmenter:
             return _as_maps(self._segmenter(to_image(picture), Subject(canvas.corners)))
-        return _two_regions(canvas.place(self._matte(ws)) * (canvas.frame_depth() > 0))
+        return _two_regions(canvas.place(self._matte(ws)) * canvas.in_frame())
 
     def drawn_regions(self, ws: Tensor, drawing: Tensor) -> dict[str, Tensor]:
         if self._segmenter:
@@ -81,7 +81,7 @@ class Tools:
         subject = tuple(region for region, role in self.domain.regions.items() if role == "subject")
         if name in self.redraws:
             return Effect(moves=subject, recolours=subject, redraws=subject if self.redraws[name] else ())
-        return Effect(recolours=subject, replaces=subject)
+        return Effect(replaces=subject)
 
 
 def _as_maps(masks: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -25,9 +25,9 @@ OVERREACH, SATURATED_OVERREACH = 0.25, 1.3
 NUDGE: Mapping[Role, float] = {"earlier": 1.0, "untouched": 0.7}
 # Strain above a usual picture's: from where it counts against an attempt, and where no attempt goes.
 UNEASY, BREAKING = 2.0, 4.0
-LEAST_PROGRESS = 0.25  # if a reading responds less, pushing spoils the picture, so the flow's own step stands
+LEAST_PROGRESS = 0.25  # a picture that responds less than this is being spoilt, not edited
 STRAIN_WEIGHT = 1.0
-RETREATS = 10
+RETREATS = 24
 STRIDE = 0.35  # of the step so far
 
 
@@ -87,7 +87,7 @@ def land(
         return max(miss - slacks[name], 0)
 
     astray = [name for name, aim in aims.items() if aim.role == "asked" and (insist or excess(start, name))]
-    attempts, latest = [], start
+    attempts, tried, latest = [], [], start
     for _ in range(checks):
         turned = [dials[name].turn(latest.readings[name]) for name in astray]
         if not any(turned):
@@ -104,6 +104,7 @@ def land(
             break
         latest = Attempt(encoding, measure(encoding.ws))
         attempts.append(latest)
+        tried.append(min(dial.share for name, dial in dials.items() if aims[name].role == "asked"))
         astray = [name for name in aims if excess(latest, name)]
 
     def cost(attempt: Attempt) -> float:
@@ -114,8 +115,15 @@ def land(
         return sum(excess(attempt, name) for name, aim in aims.items() if aim.role == "asked")
 
     if checks > 1 and left(start):
-        moved = [attempt for attempt in attempts if left(attempt) <= (1 - LEAST_PROGRESS) * left(start)]
-        attempts = moved or attempts[:1]
+        moved = [
+            attempt
+            for attempt, share in zip(attempts, tried, strict=True)
+            if left(attempt) <= (1 - LEAST_PROGRESS * share) * left(start)
+        ]
+        # A reading that saturates can hide a change that is plain to see. Then the flow's own step stands.
+        asked = [attributes[name] for name, aim in aims.items() if aim.role == "asked"]
+        hidden = all(isinstance(attribute, Continuous) and attribute.saturates for attribute in asked)
+        attempts = moved or (attempts[:1] if hidden else [])
     return min(attempts, key=cost, default=start)
 
 
@@ -142,6 +150,7 @@ class _Dial:
         self.step = torch.zeros_like(self.goal)
         self.last: tuple[Tensor, Tensor] | None = None
         now = self.goal.new_tensor([start.readings[name]])
+        self.whole = self.coding.step(now, self.goal).norm().item()
         if type(attribute := flow.attributes[name]) is Continuous and attribute.saturates:
             # The very end of a saturating scale is a long way off, and looks no different.
             short = (attribute.end_tolerance or attribute.tolerance) / 2
@@ -160,6 +169,11 @@ class _Dial:
         elif aim.role == "asked" and self.coding.standardised and not flow.raw:
             distance = self.coding.step(now, self.goal).norm().item() + flow.attributes[name].tolerance
             self.longest = aim.patience * max(self.gain, 1) * distance
+
+    @property
+    def share(self) -> float:
+        """How much of the whole step its limits have allowed."""
+        return min(self.step.norm().item() / self.whole, 1) if self.step.any() and self.whole else 1
 
     def retreat(self) -> None:
         """Take back part of the step, and do not go that far again."""

@@ -51,10 +51,11 @@ class Canvas:
         return to_tensor(to_srgb(part.resize(self.size[::-1], Image.Resampling.BICUBIC), photo.profile))
 
     def place(self, framed: Tensor) -> Tensor:
-        """A map over the frame, as one over the canvas. Its edge values go on outwards."""
+        """A picture or another map over the frame, as one over the canvas."""
         to_frame = np.linalg.inv(frame_to_photo(self.corners, (framed.shape[2], framed.shape[3])))
         planes = [
-            warp(*shrink_for(plane, to_frame), self.size, weights=True) for plane in framed[0].cpu().numpy()
+            warp(*shrink_for(plane, to_frame), self.size, weights=framed.shape[1] != 3)
+            for plane in framed[0].cpu().numpy()
         ]
         return torch.from_numpy(np.stack(planes))[None]
 
@@ -63,12 +64,12 @@ class Canvas:
         turn = frame_to_photo(self.corners, (flow.shape[2], flow.shape[3]))[:2, :2]
         return torch.einsum("ij,njhw->nihw", torch.from_numpy(turn).float(), self.place(flow))
 
-    def frame_depth(self) -> Tensor:
-        """How far inside the frame each pixel lies, as a share of its sides. Outside it is negative."""
+    def in_frame(self) -> Tensor:
+        """1 for the pixels inside the frame, and 0 for the others."""
         centres = np.indices(self.size, np.float32)[::-1] + 0.5
         to_unit = np.linalg.inv(frame_to_photo(self.corners, (1, 1))).astype(np.float32)
         shares = np.tensordot(to_unit[:2, :2], centres, 1) + to_unit[:2, 2, None, None]
-        return torch.from_numpy(np.minimum(shares, 1 - shares).min(0))[None, None]
+        return torch.from_numpy(((shares > 0) & (shares < 1)).all(0)).float()[None, None]
 
 
 def _longer_side(corners: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Checks of the optional parts that serve photos: framer, projector and identity metric."""
+"""Checks of the optional parts that serve photos: framer, segmenter, projector and identity metric."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from PIL import Image
 
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.networks.pictures import to_image
+from styleflow_core.photos.framing import whole_frame
 from styleflow_core.testing.check import Skip, require, require_floats
 from styleflow_core.testing.specimen import Specimen
 
@@ -65,6 +66,31 @@ def _area_of_sound(subject: Subject) -> float:
     return area
 
 
+def segmenter_contract(specimen: Specimen) -> None:
+    domain = specimen.domain
+    if domain.segmenter is None:
+        raise Skip("the domain has no segmenter")
+    picture = to_image(specimen.pictures[0])
+    masks = domain.segmenter()(picture, whole_frame(picture))
+    require(
+        set(masks) == set(domain.regions), "The segmenter must give a mask for each of the domain's regions."
+    )
+    shapes = {tuple(mask.shape) for mask in masks.values()}
+    require(
+        len(shapes) == 1 and len(shapes.pop()) == 2, "The masks must all have one shape, (height, width)."
+    )
+    shares = torch.stack([torch.as_tensor(mask) for mask in masks.values()]).float()
+    require(
+        shares.min() >= 0 and (shares.sum(0) - 1).abs().max() < 0.02,
+        "The masks must be shares that sum to 1.",
+    )
+    require(
+        sum(masks[name].sum() for name, role in domain.regions.items() if role == "subject")
+        > shares.sum() / 100,
+        "The segmenter finds no subject in the picture of seed 0.",
+    )
+
+
 def projector_contract(specimen: Specimen) -> None:
     if specimen.domain.projector is None:
         raise Skip("the domain has no projector of its own")
@@ -87,4 +113,4 @@ def identity_contract(specimen: Specimen) -> None:
     )
 
 
-CHECKS = (framer_contract, projector_contract, identity_contract)
+CHECKS = (framer_contract, segmenter_contract, projector_contract, identity_contract)

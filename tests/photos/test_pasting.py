@@ -37,7 +37,7 @@ def test_a_canvas_of_the_photos_size_goes_in_and_out_exactly():
 def test_a_fine_drawing_does_not_alias_on_a_small_subject():
     canvas = Canvas.around(square(300, 200, 50, 17), COFFEE, 640, 0.5)
     chequers = torch.from_numpy(CHEQUERS.pixels[:, :400] - 128.0).float()[None, None]
-    assert canvas.place(chequers)[canvas.frame_depth() > 0].abs().max() <= 2
+    assert canvas.place(chequers)[canvas.in_frame() > 0].abs().max() <= 2
 
 
 @pytest.mark.parametrize("side", [60, 300, 700])

@@ -26,7 +26,7 @@ def fitted(toy, toy_folder, tmp_path, monkeypatch):
     """The toy model's folder, fitted again with an encoder."""
     monkeypatch.setattr(fitting, "ENCODER_PAYS_FROM", 0)
     shutil.copytree(toy_folder, tmp_path / "model")
-    fitting.fit(toy, tmp_path / "model", samples=64)
+    fitting.fit(toy, tmp_path / "model", samples=64, overwrite=True)
     return tmp_path / "model"
 
 

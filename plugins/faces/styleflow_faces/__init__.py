@@ -89,7 +89,7 @@ def styleflow_domains() -> list[Domain]:
             "smile": ("smile=1", "smile=0"),
             "glasses": ("glasses=1", "glasses=0"),
             "gender": ("gender=male", "gender=female"),
-            "beard": ("beard=0.7", "beard=0"),
+            "beard": ("beard=0.6", "beard=0"),
             "baldness": ("baldness=1",),
             "light": ("light=left", "light=right"),
         },

@@ -1,0 +1,65 @@
+"""The segmenter and the compositor on a real photo."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from skimage import data
+
+import styleflow_core as styleflow
+
+PHOTO = Image.fromarray(data.astronaut())
+PLACES = {
+    "face": (222, 92),
+    "hair": (225, 35),
+    "background": (330, 60),
+    "clothes": (150, 300),
+    "eyes": (203, 101),
+}
+
+
+@pytest.fixture(scope="module")
+def faces():
+    return styleflow.load("faces", device="cpu")
+
+
+@pytest.fixture(scope="module")
+def pair(faces):
+    """The portrait's left part, with its mirror image close beside it."""
+    left = PHOTO.crop((0, 0, 290, 512))
+    photo = Image.fromarray(np.hstack([left, ImageOps.mirror(left)]))
+    first = min(faces.subjects(photo), key=lambda subject: subject.corners[:, 0].mean())
+    return faces.from_photo(photo, subject=first, quality="fast")
+
+
+def changed(before, after):
+    return (np.asarray(before.image()) != np.asarray(after.image())).any(2)
+
+
+def test_the_segmenter_finds_each_region_at_the_photos_resolution(faces):
+    masks = faces.domain.segmenter()(PHOTO, faces.subjects(PHOTO)[0])
+    assert masks["hair"].shape == (512, 512)
+    for name, (x, y) in PLACES.items():
+        assert max(masks, key=lambda region: masks[region][y, x]) == name
+
+
+def test_a_turn_leaves_the_neighbours_face_alone(pair):
+    turned = pair.shift(yaw=15)
+    assert turned.edits[0].delivered > 0.6
+    assert not changed(pair, turned)[70:165, 320:400].any()
+
+
+def test_glasses_change_only_the_eyes_surroundings(pair):
+    where = changed(pair, pair.edit(glasses=1))
+    assert where[85:120, 190:260].mean() > 0.5
+    assert not where[:60].any() and not where[145:].any() and not where[:, 310:].any()
+
+
+def test_ageing_keeps_the_skins_tone_and_the_preview_agrees(faces, pair):
+    older = pair.edit(age=65)
+    before, after = (np.asarray(each.image(), float)[80:150, 195:255].mean((0, 1)) for each in (pair, older))
+    assert np.abs(after - before).max() < 8
+    assert faces.attributes(older.preview(), aligned=True)["age"] > pair.attributes["age"] + 8
+
+
+def test_going_there_and_back_gives_the_photo(pair):
+    assert not changed(pair, pair.edit(age=65).edit(age=pair.attributes["age"])).any()

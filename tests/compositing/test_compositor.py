@@ -1,0 +1,117 @@
+"""Each operation, on made-up pictures where the right answer is known."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from styleflow_core.compositing.compositor import composite
+from styleflow_core.compositing.materials import Materials, Segmented
+from styleflow_core.compositing.optical_flow import optical_flow
+from styleflow_core.domain.effects import Effect
+from styleflow_core.networks.maps import blur
+from styleflow_core.networks.resizing import resize
+from styleflow_core.training.loop import seeded
+
+ROLES = {"ground": "scenery", "body": "subject", "cover": "subject", "twig": "occluder"}
+SIZE = 256, 256
+BODY, COVER = (slice(90, 170), slice(80, 176)), (slice(70, 90), slice(80, 176))
+with seeded(0):
+    TEXTURE, GRAIN = resize(torch.rand(1, 3, 32, 32) - 0.5, SIZE), 0.06 * torch.randn(1, 1, *SIZE)
+
+
+def scene(grain=0, **boxes):
+    """A textured body on a darker ground. Further boxes are painted over it, each as (place, colour)."""
+    picture, labels = TEXTURE / 8 - 0.5, torch.zeros(SIZE)
+    for name, (place, colour) in {"body": (BODY, 0.3), **boxes}.items():
+        picture[(..., *place)] = (colour + TEXTURE / 8)[(..., *place)]
+        labels[place] = list(ROLES).index(name)
+    regions = {name: (labels == index).float()[None, None] for index, name in enumerate(ROLES)}
+    return Segmented(picture + grain * GRAIN, regions)
+
+
+def result(photo, before, after, effect, flow=None, rise=0.0):
+    drawn = torch.zeros(1, 1, *SIZE)
+    drawn[..., 48:208, 48:208] = 1
+    flow = torch.zeros(1, 2, *SIZE) if flow is None else flow
+    materials = Materials(
+        photo, before, after, flow, drawn, torch.ones_like(drawn), 160, [effect], [rise], ROLES
+    )
+    return composite(materials).picture
+
+
+def marked(layer, x, amount, y=120):
+    picture = layer.picture.clone()
+    picture[..., y : y + 4, x : x + 4] += amount
+    return replace(layer, picture=picture)
+
+
+def test_optical_flow_is_followed_through_pictures_on_the_way():
+    flow = optical_flow([TEXTURE.roll(7 * step, 3) for step in range(4)])
+    assert flow[0, :, 64:192, 64:192].mean((1, 2)).tolist() == pytest.approx([21, 0], abs=0.5)
+
+
+def test_a_move_carries_the_photos_own_marks_and_leaves_an_occluder_alone():
+    twig = (slice(0, 256), slice(180, 200))
+    photo, flow = marked(scene(1, twig=(twig, 0.8)), 120, -1), torch.zeros(1, 2, *SIZE)
+    flow[:, 0, 100:160, 100:156] = -6
+    moved = result(photo, scene(), scene(), Effect(moves=("body",), drags=("ground",)), flow)
+    assert 124 <= moved[0, 0, 121, 100:156].argmin() + 100 <= 130
+    assert torch.equal(moved[(..., *twig)], photo.picture[(..., *twig)])
+    assert torch.equal(moved[..., :30, :], photo.picture[..., :30, :])
+
+
+def test_a_move_that_drags_nothing_stays_within_its_regions():
+    photo = scene(1)
+    moved = result(photo, scene(), scene(), Effect(moves=("body",)), torch.full((1, 2, *SIZE), 3.0))
+    changed = (moved != photo.picture).any(1, keepdim=True)
+    assert changed.any() and not (changed & (photo.regions["ground"] == 1)).any()
+
+
+def test_a_recolouring_reaches_beyond_the_frame_and_keeps_the_texture():
+    long = (slice(70, 250), slice(60, 80))
+    photo, before, after = scene(1, cover=(long, -0.4)), scene(cover=(long, -0.4)), scene(cover=(long, 0.3))
+    picture = result(photo, before, after, Effect(recolours=("cover",)))
+    beyond = picture[..., 215:245, 62:78]
+    assert beyond.mean() == pytest.approx(0.3, abs=0.08) and beyond.std() > 0.05
+    assert torch.equal(picture[..., 80:], photo.picture[..., 80:])
+
+
+def test_a_redraw_adds_detail_but_no_change_of_tone_and_nothing_outside():
+    photo, after = scene(1), marked(marked(scene(), 120, -0.15), 20, 0.5)
+    picture = result(photo, scene(), replace(after, picture=after.picture + 0.2), Effect(redraws=("body",)))
+    assert (picture - marked(photo, 120, -0.15).picture).abs().max() < 0.02
+
+
+def test_what_comes_is_drawn_over_the_ground_and_behind_an_occluder():
+    twig = (slice(60, 100), slice(140, 160))
+    photo = scene(1, twig=(twig, -0.9))
+    picture = result(photo, scene(), scene(cover=(COVER, 0.8)), Effect(replaces=("cover",)))
+    assert picture[..., 74:86, 86:134].mean() == pytest.approx(0.8, abs=0.05)
+    assert torch.equal(picture[(..., *twig)], photo.picture[(..., *twig)])
+    assert torch.equal(picture[..., 120:, :], photo.picture[..., 120:, :])
+
+
+def test_what_goes_leaves_textured_ground_even_beyond_the_frame():
+    tall = (slice(20, 90), slice(110, 146))
+    picture = result(
+        scene(1, cover=(tall, 0.8)), scene(cover=(tall, 0.8)), scene(), Effect(replaces=("cover",))
+    )
+    uncovered = picture[..., 20:80, 110:146]
+    assert uncovered.mean() == pytest.approx(-0.5, abs=0.05) and uncovered.max() < -0.1
+    assert (uncovered - blur(uncovered, 2)).std() > 0.025
+
+
+def test_what_would_uncover_too_much_stays():
+    vast = (slice(0, 90), slice(0, 256))
+    photo = scene(1, cover=(vast, 0.8))
+    assert torch.equal(
+        result(photo, scene(cover=(vast, 0.8)), scene(), Effect(replaces=("cover",))), photo.picture
+    )
+
+
+@pytest.mark.parametrize(("rise", "least", "most"), [(-0.5, 0, 0.2), (0.5, 0.39, 0.41)])
+def test_the_photos_own_creases_fade_only_as_an_attribute_falls(rise, least, most):
+    photo, after = marked(scene(), 120, -0.4), replace(scene(), picture=scene().picture + GRAIN / 4)
+    picture = result(photo, scene(), after, Effect(redraws=("body",), smooths=("body",)), rise=rise)
+    assert least < (after.picture - picture)[..., 120:124, 120:124].mean() < most
