@@ -24,9 +24,8 @@ def test_a_model_a_latent_and_a_data_set_of_version_1_open_whole():
     with np.load(VERSION_1 / "photo.npz") as stored:
         assert np.array_equal(picture.latent, stored["w"])
         assert np.array_equal(picture._scene.photo.pixels, stored["photo"])
-    # The stored picture came from the compositor of its day.
     difference = np.abs(np.asarray(picture.image(), int) - np.asarray(Image.open(VERSION_1 / "photo.png")))
-    assert difference.max() <= 5 and difference.mean() < 1
+    assert difference.max() <= 3
     assert picture.edit(level=-1).attributes["level"] == pytest.approx(-1, abs=0.2)
     assert read_dataset(VERSION_1 / "model" / "dataset").w.shape == (200, 24)
 

@@ -195,7 +195,8 @@ class Model:
             )
         size = compared_size(subject, parts.preview.size)
         weight = place_weights(subject, size).to(parts.device)
-        return parts.projector(resize(framed, size), start, typical, weight, STEPS[quality], progress)
+        steps = (STEPS | parts.manifest.projection_steps)[quality]
+        return parts.projector(resize(framed, size), start, typical, weight, steps, progress)
 
     def _likeliest(self, readings: Mapping[str, Reading]) -> Tensor:
         """The flow's most typical w with these attributes."""

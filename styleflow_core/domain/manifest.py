@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import PositiveFloat
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from styleflow_core.domain.documents import Document
 from styleflow_core.domain.sources import LocalFile, Source
@@ -33,6 +33,8 @@ class Manifest(Document):
     """For attributes that declare no `effect`: where an edit may draw. Elsewhere it moves and recolours the photo."""
     prior_weight: PositiveFloat = 1
     """How firmly projection keeps to usual codes. A small generator needs more, or it blurs what it cannot match."""
+    projection_steps: dict[str, tuple[PositiveInt, NonNegativeInt]] = {}
+    """For a quality, in place of the core's: the steps on the preview, and then on the full picture."""
     correct: bool = True
     """Whether edits measure their result and correct it. If not, they apply the layer map's gains once."""
     presets: dict[str, dict[str, tuple[float, ...]]] = {}

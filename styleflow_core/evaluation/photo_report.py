@@ -18,7 +18,7 @@ class Outcome(Frozen):
     delivered: float
     reported: float
     oddness: float
-    distance: float | None
+    distance: float | None = None
     outside: float
 
 
@@ -35,10 +35,10 @@ class PhotoScores(Frozen):
     delivered: float
     reported: float
     oddness: float
-    distance: float | None
+    distance: float | None = None
     """These four are medians, and the rest shares of the photos."""
     not_odd: float
-    same: float | None
+    same: float | None = None
     rest_unchanged: float
 
     @classmethod
@@ -68,7 +68,7 @@ class PhotoReport(Document):
 
     domain: str
     model: str
-    judge: str | None
+    judge: str | None = None
     """None if the network that steered the edits also judged them."""
     skipped: dict[str, str]
     """Photos that could not be edited, each with the reason."""
