@@ -18,7 +18,7 @@ from styleflow_core.plugin import to_tensor
 def main(archive: Path, network: Annotated[Path | None, typer.Argument()] = None) -> None:
     model = styleflow.load("cars", labellers=[str(network)] if network else [], device="cpu")
     pairs = [
-        (car, model.domain.values(model.reader.one(to_tensor(car.photo))))
+        (car, model.domain.values(model.parts.attribute_function.one(to_tensor(car.photo))))
         for car in read_cars(archive)
         if car.held_out
     ]

@@ -37,7 +37,7 @@ def main(london: Path, crops: Path) -> None:
     print(f"London: {minors} adults read as under 18")
     show(errors)
 
-    network, errors = faces.reader.functions[0].age, defaultdict(list)
+    network, errors = faces.parts.attribute_function.functions[0].age, defaultdict(list)
     held_out = read_labelled_pictures(crops, network.attributes, network.settings.picture_size).split()[1]
     readings = torch.cat([network.read_cropped(batch)["age"] for batch in held_out.pictures().split(16)])
     for read, age in zip(readings.flatten().tolist(), held_out.labels["age"].flatten().tolist(), strict=True):

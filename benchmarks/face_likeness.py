@@ -30,7 +30,7 @@ class Likeness:
         return F.normalize(F.layer_norm(patches, patches.shape[2:]).mean(1))
 
 
-def main(judge: Path, data: Path, output: Path, seeds: int = 40, rival: str = "interfacegan") -> None:
+def main(judge: Path, data: Path, output: Path, seeds: int = 40, baseline: str = "interfacegan") -> None:
     faces = styleflow.load(installed().get("faces").model_copy(update={"identity": Likeness}), device="cpu")
     report = styleflow.evaluate(
         faces,
@@ -38,7 +38,7 @@ def main(judge: Path, data: Path, output: Path, seeds: int = 40, rival: str = "i
         judge=["dpr", judge],
         seeds=seeds,
         ablation_seeds=0,
-        rivals=[rival],
+        rivals=[baseline],
         pictures="full",
         data=data,
     )

@@ -28,7 +28,7 @@ def main(photos: Path, first_seed: int = 6000, count: int = 100) -> None:
     attributes, generator = faces.domain.attributes, faces.parts.generator
     codes = generator.broadcast(generator.draw(list(range(first_seed, first_seed + count)), 0.7))
     sharp = torch.cat([resize(generator.synthesize(ws), (128, 128)) for ws in codes.split(1)])
-    as_read_sharp = faces.reader(sharp)
+    as_read_sharp = faces.parts.attribute_function(sharp)
     sets = {"held-out photos": read_labelled_pictures(photos, attributes, (128, 128)).split()[1]}
     for name, pictures in (
         ("compressed against sharp", torch.cat([compressed(picture) for picture in sharp])),
@@ -36,7 +36,7 @@ def main(photos: Path, first_seed: int = 6000, count: int = 100) -> None:
     ):
         sets[name] = LabelledPictures((127.5 * pictures + 128).clamp(0, 255).byte(), as_read_sharp)
     for name, data in sets.items():
-        scores = score(faces.reader, data, attributes, torch.device("cpu"))
+        scores = score(faces.parts.attribute_function, data, attributes, torch.device("cpu"))
         print(name, json.loads(json.dumps(scores), parse_float=lambda text: round(float(text), 3)))
 
 

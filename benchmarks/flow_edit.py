@@ -10,15 +10,15 @@ from timing import timed
 from torch import Tensor
 
 import styleflow_core as styleflow
-from styleflow_core.api.methods import rivals_folder
 from styleflow_core.domain.attributes import Reading
+from styleflow_core.editing.baselines import Through
 from styleflow_core.editing.changes import Change
 from styleflow_core.editing.editor import Editor
-from styleflow_core.evaluation.methods import PUBLISHED
-from styleflow_core.evaluation.rival_files import files_of
-from styleflow_core.evaluation.rivals import Through
-from styleflow_core.evaluation.tasks import Request
+from styleflow_core.editing.methods import PUBLISHED
+from styleflow_core.editing.tasks import Request
+from styleflow_core.evaluation.baseline_fitting import files_of
 from styleflow_core.flow.cnf import ConditionalFlow, Solver
+from styleflow_core.models.baselines import baselines_folder
 
 CHANGES = ("yaw+=20", "age+=25", "smile=0", "light=left", "glasses=1")
 
@@ -42,11 +42,11 @@ def main(pictures: int = 4) -> None:
     editor, tight = faces.parts.editor, Solver(tolerance=1e-7)
     flows = {"our flow": editor}
     flows["a likelihood flow"] = Through.load(
-        files_of(rivals_folder(faces.parts), PUBLISHED)[1], editor
+        files_of(baselines_folder(faces.parts), PUBLISHED)[1], editor
     ).editor
     times, errors = defaultdict(list), []
     for seed in range(pictures):
-        state = faces.from_seed(seed)._state
+        state = faces.from_seed(seed).state.latent_state
         for text in CHANGES:
             request = Request.of(editor, Change.parse(text), state.readings)
             if request.size <= request.attribute.tolerance:

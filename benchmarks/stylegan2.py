@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
+from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
 
 FILTER = torch.outer(*[torch.tensor([1.0, 3, 3, 1])] * 2) / 16
 

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 from styleflow_core.errors import StyleFlowError, StyleFlowWarning
 
 if TYPE_CHECKING:
-    from styleflow_core.api.evaluating import evaluate
-    from styleflow_core.api.loading import load
-    from styleflow_core.api.model import Model
-    from styleflow_core.api.photo_evaluating import evaluate_photos
+    from styleflow_core.api.evaluating import evaluate, evaluate_photos
+    from styleflow_core.api.model import Model, load
     from styleflow_core.api.picture import Picture
-    from styleflow_core.api.sheets import save_sheet
+    from styleflow_core.photos.sheets import save_sheet
 
 __all__ = [
     "Model",
@@ -25,12 +23,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "evaluate": "evaluating",
-    "evaluate_photos": "photo_evaluating",
-    "load": "loading",
-    "Model": "model",
-    "Picture": "picture",
-    "save_sheet": "sheets",
+    "evaluate": "api.evaluating",
+    "evaluate_photos": "api.evaluating",
+    "load": "api.model",
+    "Model": "api.model",
+    "Picture": "api.picture",
+    "save_sheet": "photos.sheets",
 }
 
 
@@ -38,4 +36,4 @@ def __getattr__(name: str) -> Any:
     """These import torch, which listing the domains must not wait for."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,14 +1,14 @@
 """Everything that a plugin imports from the core. No other module is public to plugins.
 
-The names that declare a domain do not import torch. Those in `_HOMES` do, or are slow for another reason, so
-they load when first asked for: import them inside a function, or in a module that such a function imports.
+Most plugins need only the first group in `__all__`. The names in `_HOMES` import torch, or are slow for another
+reason, so they load when first asked for: import them inside a function, or in a module that such a function imports.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Continuous, Vector
-from styleflow_core.domain.declaration import Domain, Implication
+from styleflow_core.domain.declaration import Domain, Implication, Padding
 from styleflow_core.domain.effects import Effect, Role
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.hooks import hookimpl
@@ -30,12 +30,12 @@ if TYPE_CHECKING:
     from styleflow_core.compositing.materials import Composite, Compositor, Materials
     from styleflow_core.networks.attribute_network import AttributeNetwork
     from styleflow_core.networks.backbones import build_backbone
-    from styleflow_core.networks.generator import Generator, StagedGenerator
+    from styleflow_core.networks.generators.generator import Generator, StagedGenerator
+    from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
     from styleflow_core.networks.guided_filter import guided_filter
     from styleflow_core.networks.pictures import to_image, to_tensor
     from styleflow_core.networks.precision import quick_precision
     from styleflow_core.networks.resizing import resize
-    from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
     from styleflow_core.photos.formats import PICTURE_SUFFIXES
     from styleflow_core.photos.opening import open_photo
     from styleflow_core.storage.tensors import load_tensors, save_tensors
@@ -43,57 +43,63 @@ if TYPE_CHECKING:
     from styleflow_core.training.labelled_pictures import read_labelled_pictures
     from styleflow_core.training.loop import Schedule, batch_at, optimise
 
-__all__ = [
-    "PICTURE_SUFFIXES",
-    "Angle",
-    "Attribute",
-    "AttributeFunction",
-    "AttributeNetwork",
+__all__ = [  # noqa: RUF022
+    # What the tutorial uses
+    "Domain",
+    "hookimpl",
+    "Continuous",
     "Binary",
     "Categorical",
-    "Composite",
-    "Compositor",
-    "Continuous",
-    "Domain",
-    "Download",
-    "Effect",
-    "Framer",
+    "Angle",
+    "Vector",
     "Generator",
-    "HubFile",
-    "IdentityMetric",
+    "AttributeNetwork",
+    "to_tensor",
+    "to_image",
+    "resize",
+    # Further declarations
+    "Attribute",
+    "AttributeFunction",
     "Implication",
-    "LocalFile",
-    "Materials",
-    "Projector",
-    "Role",
-    "Schedule",
-    "Segmenter",
+    "IdentityMetric",
     "StagedGenerator",
     "StyleFlowError",
-    "StyleGAN2",
-    "StyleGAN2Settings",
+    # Photos
+    "Framer",
     "Subject",
-    "Vector",
+    "Padding",
+    "Projector",
+    "Segmenter",
+    "Effect",
+    "Role",
+    "Compositor",
+    "Composite",
+    "Materials",
+    "guided_filter",
+    "open_photo",
+    "PICTURE_SUFFIXES",
+    # Files
+    "fetch",
+    "Download",
+    "HubFile",
+    "LocalFile",
     "Wheel",
+    "read_checkpoint",
+    "load_generator",
     "atomic_path",
+    # Training
+    "optimise",
+    "Schedule",
     "batch_at",
     "build_backbone",
-    "fetch",
-    "guided_filter",
-    "hookimpl",
-    "load_generator",
-    "load_tensors",
-    "open_photo",
-    "optimise",
     "quick_precision",
-    "read_checkpoint",
     "read_labelled_pictures",
-    "resize",
+    "score",
+    "StyleGAN2",
+    "StyleGAN2Settings",
     "save_generator",
     "save_tensors",
-    "score",
-    "to_image",
-    "to_tensor",
+    "load_tensors",
 ]
 
 _HOMES = {
@@ -101,11 +107,11 @@ _HOMES = {
     "Composite": "compositing.materials",
     "Compositor": "compositing.materials",
     "Materials": "compositing.materials",
-    "Generator": "networks.generator",
+    "Generator": "networks.generators.generator",
     "PICTURE_SUFFIXES": "photos.formats",
-    "StagedGenerator": "networks.generator",
-    "StyleGAN2": "networks.stylegan2",
-    "StyleGAN2Settings": "networks.stylegan2",
+    "StagedGenerator": "networks.generators.generator",
+    "StyleGAN2": "networks.generators.stylegan2",
+    "StyleGAN2Settings": "networks.generators.stylegan2",
     "build_backbone": "networks.backbones",
     "guided_filter": "networks.guided_filter",
     "load_generator": "checkpoints.generators",

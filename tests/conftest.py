@@ -2,10 +2,10 @@ import pytest
 from toy_domain import DOMAIN, untrained_backbone
 
 import styleflow_core as styleflow
-from styleflow_core.api.fitting import fit
 from styleflow_core.cli.main import main
 from styleflow_core.domain.registry import installed
 from styleflow_core.projection import perceptual
+from styleflow_core.training.fitting import fit
 from styleflow_core.training.flow import FlowTraining
 
 
@@ -14,7 +14,7 @@ def toy_folder(tmp_path_factory):
     """A model of the toy domain, made by `fit`."""
     folder = tmp_path_factory.mktemp("toy") / "bands"
     source = styleflow.load(DOMAIN, generator="bands", device="cpu")
-    fit(source, folder, samples=3000, flow_training=FlowTraining(epochs=20), search_pictures=4)
+    fit(source.parts, folder, samples=3000, flow_training=FlowTraining(epochs=20), search_pictures=4)
     return folder
 
 

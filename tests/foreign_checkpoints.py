@@ -13,9 +13,9 @@ from unittest import mock
 import numpy as np
 import torch
 
-from styleflow_core.networks.stylegan1 import StyleGAN1
-from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
-from styleflow_core.networks.stylegan_layers import StyleGANSettings
+from styleflow_core.networks.generators.stylegan1 import StyleGAN1
+from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
+from styleflow_core.networks.generators.stylegan_layers import StyleGANSettings
 
 _BENCHMARK = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "stylegan2.py"))
 plain_synthesis, add_random_offsets = _BENCHMARK["plain_synthesis"], _BENCHMARK["add_random_offsets"]

@@ -16,14 +16,14 @@ from packaging.requirements import Requirement
 from PIL import Image
 
 from styleflow_core import StyleFlowError, StyleFlowWarning
-from styleflow_core.api.devices import choose_device
-from styleflow_core.api.sheets import save_animation
-from styleflow_core.api.shell import command_line
 from styleflow_core.cli.main import main
 from styleflow_core.flow.cnf import ConditionalFlow, FlowSettings
 from styleflow_core.flow.objectives import matching_loss
+from styleflow_core.models.devices import choose_device
+from styleflow_core.networks.generators.stylegan2 import StyleGAN2Settings
 from styleflow_core.networks.randomness import dropout
-from styleflow_core.networks.stylegan2 import StyleGAN2Settings
+from styleflow_core.photos.sheets import save_animation
+from styleflow_core.shell import command_line
 from styleflow_core.training import workers
 from styleflow_core.training.augmentation import augment
 from styleflow_core.training.loop import seeded

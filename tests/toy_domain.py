@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional as F
 
 from styleflow_core.networks.backbones import build_backbone
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generators.generator import Generator
 from styleflow_core.plugin import Angle, Binary, Categorical, Continuous, Domain, Vector
 from styleflow_core.training.loop import seeded
 

@@ -1,153 +1,21 @@
-"""`evaluate` and `train_rivals`. Both resume when run again."""
+"""Scoring a model. docs/evaluation.md has the options and the measures."""
 
 from collections.abc import Sequence
-from os import PathLike, fspath
-from pathlib import Path
+from typing import Any
 
-from styleflow_core.api.batches import fingerprint
-from styleflow_core.api.benches import bench_of, judge_of, previews_of
-from styleflow_core.api.fitting import label_samples
-from styleflow_core.api.methods import rivals_folder
 from styleflow_core.api.model import Model
-from styleflow_core.domain.schema import require_schema
-from styleflow_core.domain.sources import LocalFile
-from styleflow_core.errors import StyleFlowError, unknown
-from styleflow_core.evaluation.ablations import fit_ablations
-from styleflow_core.evaluation.bench import Bench
-from styleflow_core.evaluation.methods import RIVALS
-from styleflow_core.evaluation.page import write_page
-from styleflow_core.evaluation.report import Report, Setting
-from styleflow_core.evaluation.rival_files import fit_rivals, is_fitted, load_rival
-from styleflow_core.evaluation.seeds import Contest
-from styleflow_core.evaluation.summary import summarise
-from styleflow_core.evaluation.tasks import tasks_of
-from styleflow_core.projection.perceptual import BACKBONE
-from styleflow_core.storage.outputs import check_output
-from styleflow_core.training.dataset import (
-    DESCRIPTION,
-    FIRST_SEED,
-    Dataset,
-    DatasetDescription,
-    read_dataset,
-)
-from styleflow_core.training.flow import FEWEST_SAMPLES
-
-File = str | PathLike[str]
-SAMPLES = 5000
-DATA_TRUNCATION = 0.85
-SEARCH_PICTURES = 8
+from styleflow_core.evaluation.on_photos import evaluate_on_photos
+from styleflow_core.evaluation.on_seeds import evaluate_on_seeds
+from styleflow_core.evaluation.photo_report import PhotoReport
+from styleflow_core.evaluation.report import Report
+from styleflow_core.models.loading import File
 
 
-def evaluate(
-    model: Model,
-    folder: File,
-    *,
-    judge: File | Sequence[File] | None = None,
-    seeds: int = 200,
-    first_seed: int = 10_000,
-    ablation_seeds: int = 40,
-    rivals: Sequence[str] = tuple(RIVALS),
-    pictures: str = "preview",
-    data: File | None = None,
-    samples: int = SAMPLES,
-    search_pictures: int = SEARCH_PICTURES,
-    overwrite: bool = False,
-) -> Report:
-    """Score the model's edits against its rivals', and write `report.json` and `report.html` in `folder`.
-
-    Rivals that the model does not have are fitted to `data`, a folder from `styleflow dataset`, or else to
-    `samples` new ones. docs/evaluation.md has the rest.
-    """
-    folder, parts = Path(folder), model.parts
-    if seeds < 2 or not 0 <= first_seed <= FIRST_SEED - seeds:
-        raise StyleFlowError(
-            f"Use two seeds or more, all below {FIRST_SEED:,}, where the training data starts."
-        )
-    _check_rivals(rivals)
-    for name in ("report.json", "report.html"):
-        check_output(folder / name, lambda _: Report.is_in(folder / "report.json"), overwrite=overwrite)
-    judges = [fspath(each) for each in ([judge] if isinstance(judge, str | PathLike) else judge or ())]
-    reader, judge_name = judge_of(model, judges) if judges else (None, None)
-    bench = bench_of(model, reader, pictures)
-    dataset = _dataset(model, data, folder / "dataset", samples, pictures)
-    tasks = tasks_of(bench.editor, dataset)
-    own = rivals_folder(parts) if parts.manifest.layer_map else folder / "rivals"
-    homes = {name: own if is_fitted(own, name) else folder / "rivals" for name in rivals}
-    fit_rivals(
-        bench,
-        dataset,
-        folder / "rivals",
-        [name for name in rivals if not is_fitted(own, name)],
-        search_pictures,
-    )
-    names = [task.attribute.name for task in tasks.values()]
-    ablations = fit_ablations(bench.editor, dataset, names, folder / "ablations") if ablation_seeds else {}
-    setting = Setting(
-        domain=model.domain.name,
-        model=model.name,
-        seeds=(first_seed, first_seed + seeds - 1),
-        pictures=pictures,
-        judge=judge_name,
-        identity=_identity_name(bench),
-        identity_threshold=bench.identity.threshold if bench.identity else None,
-        fid_features=f"the third stage of {BACKBONE}, averaged",
-        samples=len(dataset.w),
-        edits={title: tuple(map(str, task.changes)) for title, task in tasks.items()},
-    )
-    manifest = parts.manifest
-    used = (manifest.generator, manifest.flow, manifest.layer_map, manifest.trim, manifest.preview)
-    files = [source.path for source in used if isinstance(source, LocalFile)]
-    files += [Path(each) for each in judges if each not in model.domain.attribute_functions]
-    job = fingerprint(files, setting.model_dump(exclude={"seeds"}) | {"labellers": model.reader.names})
-    fitted = {name: load_rival(home, name, bench.editor, parts.signature) for name, home in homes.items()}
-    contest = Contest(bench, tasks, fitted, ablations, job)
-    records = contest.run(range(first_seed, first_seed + seeds), ablation_seeds, folder / "records")
-    report = summarise(setting, records, list(fitted), list(ablations))
-    report.write(folder / "report.json")
-    write_page(report, records, folder / "report.html")
-    return report
+def evaluate(model: Model, folder: File, **options: Any) -> Report:
+    """Score edits of generated pictures against the baselines', into `report.json` and `report.html`."""
+    return evaluate_on_seeds(model.parts, folder, **options)
 
 
-def train_rivals(
-    model: Model,
-    data: File,
-    folder: File | None = None,
-    *,
-    rivals: Sequence[str] = tuple(RIVALS),
-    pictures: str = "preview",
-    search_pictures: int = SEARCH_PICTURES,
-) -> Path:
-    """Fit the rivals to a data set. The default `folder` is where `edit(method=...)` looks for them."""
-    _check_rivals(rivals)
-    folder = Path(folder) if folder else rivals_folder(model.parts)
-    fit_rivals(bench_of(model, None, pictures), _read(model, Path(data)), folder, rivals, search_pictures)
-    return folder
-
-
-def _check_rivals(names: Sequence[str]) -> None:
-    for name in names:
-        if name not in RIVALS:
-            raise unknown("rival", name, RIVALS)
-
-
-def _dataset(model: Model, data: File | None, folder: Path, samples: int, pictures: str) -> Dataset:
-    if data is None:
-        label_samples(model, folder, samples, DATA_TRUNCATION, previews_of(model, pictures))
-    return _read(model, Path(data or folder))
-
-
-def _read(model: Model, folder: Path) -> Dataset:
-    description = DatasetDescription.read(folder / DESCRIPTION)
-    if description.domain != model.domain.name or not description.signature.same_or_tuned(
-        model.parts.signature
-    ):
-        raise StyleFlowError(f"{folder} was drawn by another generator. Make one with `styleflow dataset`.")
-    require_schema(folder, description.attribute_schema, model.domain.attributes)
-    dataset = read_dataset(folder)
-    if len(dataset.w) < FEWEST_SAMPLES:
-        raise StyleFlowError(f"{folder} has too few samples to fit anything. Use at least {FEWEST_SAMPLES}.")
-    return dataset
-
-
-def _identity_name(bench: Bench) -> str:
-    return type(bench.identity).__name__ if bench.identity else f"perceptual distance on {BACKBONE}"
+def evaluate_photos(model: Model, photos: Sequence[File], folder: File, **options: Any) -> PhotoReport:
+    """Score edits of real photos, into `photos.json` and contact sheets."""
+    return evaluate_on_photos(model.parts, photos, folder, **options)

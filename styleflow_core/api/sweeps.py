@@ -7,11 +7,11 @@ from pathlib import Path
 from PIL.Image import Image
 
 from styleflow_core.api.picture import Picture
-from styleflow_core.api.sheets import ANIMATIONS, labelled, save_animation, sheet
 from styleflow_core.domain.attributes import Value
 from styleflow_core.editing.changes import short
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.photos.saving import save_picture
+from styleflow_core.photos.sheets import ANIMATIONS, labelled, save_animation, sheet
 
 MOST_PICTURES = 1024
 

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from styleflow_core.checkpoints.reader import Unsupported
-from styleflow_core.networks.stylegan1 import StyleGAN1
-from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
-from styleflow_core.networks.stylegan_layers import StyleGANSettings
+from styleflow_core.networks.generators.stylegan1 import StyleGAN1
+from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
+from styleflow_core.networks.generators.stylegan_layers import StyleGANSettings
 
 Network = TypeVar("Network", bound=nn.Module)
 Built = TypeVar("Built", StyleGAN1, StyleGAN2)

@@ -7,10 +7,10 @@ from styleflow_core.checkpoints.assembly import assemble_stylegan1, assemble_sty
 from styleflow_core.checkpoints.mobilestylegan import is_mobilestylegan, load_mobilestylegan
 from styleflow_core.checkpoints.reader import explaining, is_our_own, read_checkpoint
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.networks.generator import Generator
-from styleflow_core.networks.mobilestylegan import MobileStyleGAN
-from styleflow_core.networks.stylegan1 import StyleGAN1
-from styleflow_core.networks.stylegan2 import StyleGAN2
+from styleflow_core.networks.generators.generator import Generator
+from styleflow_core.networks.generators.mobilestylegan import MobileStyleGAN
+from styleflow_core.networks.generators.stylegan1 import StyleGAN1
+from styleflow_core.networks.generators.stylegan2 import StyleGAN2
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 
 KIND = "generator"

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.networks.mobilestylegan import MobileStyleGAN
+from styleflow_core.networks.generators.mobilestylegan import MobileStyleGAN
 
 _HAAR = 0.5 * torch.tensor([[1, 1, 1, 1], [1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]])
 

@@ -9,8 +9,8 @@ from styleflow_core.checkpoints.assembly import CONDITIONAL, assemble_stylegan2
 from styleflow_core.checkpoints.pickles import Record
 from styleflow_core.checkpoints.reader import Unsupported
 from styleflow_core.checkpoints.values import renamed
-from styleflow_core.networks.generator import Generator
-from styleflow_core.networks.stylegan2_layers import TAPS
+from styleflow_core.networks.generators.generator import Generator
+from styleflow_core.networks.generators.stylegan2_layers import TAPS
 
 MOST_MODULES, LONGEST_NAME = 2000, 200  # a pickle can make a module its own child
 

@@ -13,8 +13,8 @@ from styleflow_core.checkpoints.assembly import (
 from styleflow_core.checkpoints.pickles import Record
 from styleflow_core.checkpoints.reader import Unsupported
 from styleflow_core.checkpoints.values import as_float
-from styleflow_core.networks.generator import Generator
-from styleflow_core.networks.stylegan_layers import GAIN
+from styleflow_core.networks.generators.generator import Generator
+from styleflow_core.networks.generators.stylegan_layers import GAIN
 
 FIRST_FUSED_SIDE = 128
 

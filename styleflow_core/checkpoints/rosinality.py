@@ -6,7 +6,7 @@ from torch import Tensor
 
 from styleflow_core.checkpoints.assembly import assemble_stylegan2, count_keys
 from styleflow_core.checkpoints.values import as_float, renamed, under
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generators.generator import Generator
 
 _LAYER_RENAMES = {
     r"^conv\.modulation\.": "style.",

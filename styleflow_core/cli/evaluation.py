@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from styleflow_core.api.batches import expand
+from styleflow_core.cli.batches import expand
 from styleflow_core.cli.options import (
     Device,
     DomainName,
@@ -17,10 +17,10 @@ from styleflow_core.cli.options import (
     Overwrite,
     load_model,
 )
-from styleflow_core.evaluation.methods import RIVALS
+from styleflow_core.editing.methods import BASELINES
 
-Rivals = Annotated[
-    list[str] | None, Option("--rival", help=f"Only these of {', '.join(RIVALS)}. Repeatable.")
+Baselines = Annotated[
+    list[str] | None, Option("--rival", help=f"Only these of {', '.join(BASELINES)}. Repeatable.")
 ]
 Pictures = Annotated[
     Literal["preview", "full", "bfloat16"],
@@ -51,7 +51,7 @@ def evaluate(
     seeds: Annotated[int, Option(min=2, help="How many pictures to edit.")] = 200,
     first_seed: Annotated[int, Option(min=0)] = 10_000,
     ablation_seeds: Annotated[int, Option(min=0, help="How many of them the ablations edit.")] = 40,
-    rivals: Rivals = None,
+    rivals: Baselines = None,
     pictures: Pictures = "preview",
     data: Annotated[
         Path | None, Option(help="A folder from `dataset`, to fit rivals and ablations to.")
@@ -67,7 +67,7 @@ def evaluate(
     """Score a model's edits against the paper's rivals, or on real photos. Run it again to resume."""
     loaded = load_model(domain, model, device, generator, flow)
     if photos:
-        from styleflow_core.api.photo_evaluating import evaluate_photos
+        from styleflow_core.api.evaluating import evaluate_photos
 
         scored = evaluate_photos(
             loaded, expand(photos), output, judge=judge, groups=groups, overwrite=overwrite
@@ -85,7 +85,7 @@ def evaluate(
         seeds=seeds,
         first_seed=first_seed,
         ablation_seeds=ablation_seeds,
-        rivals=rivals or list(RIVALS),
+        rivals=rivals or list(BASELINES),
         pictures=pictures,
         data=data,
         samples=samples,
@@ -95,7 +95,7 @@ def evaluate(
     print(output / "report.json", output / "report.html", sep="\n")
     for rival in dict.fromkeys(verdict.rival for verdict in report.verdicts):
         tally = Counter(verdict.outcome for verdict in report.verdicts if verdict.rival == rival)
-        print(f"  against {RIVALS[rival]}: {tally['win']} won, {tally['tie']} tied, {tally['loss']} lost")
+        print(f"  against {BASELINES[rival]}: {tally['win']} won, {tally['tie']} tied, {tally['loss']} lost")
 
 
 def train_rivals(
@@ -104,7 +104,7 @@ def train_rivals(
     output: Annotated[
         Path | None, Option("-o", "--output", help="The default is `rivals` in the model's folder.")
     ] = None,
-    rivals: Rivals = None,
+    rivals: Baselines = None,
     pictures: Pictures = "preview",
     search_pictures: SearchPictures = 8,
     model: ModelName = None,
@@ -112,11 +112,11 @@ def train_rivals(
 ) -> None:
     """Fit the paper's rivals, for `edit --method`."""
     loaded = load_model(domain, model, device)
-    from styleflow_core.api import evaluating
+    from styleflow_core.evaluation.on_seeds import train_baselines
 
-    chosen = rivals or list(RIVALS)
+    chosen = rivals or list(BASELINES)
     print(
-        evaluating.train_rivals(
-            loaded, data, output, rivals=chosen, pictures=pictures, search_pictures=search_pictures
+        train_baselines(
+            loaded.parts, data, output, rivals=chosen, pictures=pictures, search_pictures=search_pictures
         )
     )

@@ -9,9 +9,9 @@ import typer
 from styleflow_core.cli.options import ModelName, OutputFile, Overwrite, load_model
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.fetching import cache_folder, fetch, is_cached, parse_source
-from styleflow_core.domain.models import find_model
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.models.finding import find_model
 from styleflow_core.storage.outputs import check_output
 
 app = typer.Typer(help="List, fetch and convert models.")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from styleflow_core.domain.models import find_model, with_presets
 from styleflow_core.domain.registry import installed
 from styleflow_core.editing.changes import Change
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.models.finding import find_model, with_presets
 
 if TYPE_CHECKING:
     from styleflow_core.api.model import Model
@@ -77,7 +77,7 @@ def load_model(
     labellers: list[str] | None = None,
 ) -> "Model":
     declared = installed().get(domain)
-    from styleflow_core.api.loading import load
+    from styleflow_core.api.model import load
 
     return load(
         declared,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from styleflow_core.api.batches import is_picture_name
+from styleflow_core.cli.batches import is_picture_name
 from styleflow_core.cli.options import (
     Aligned,
     Changes,
@@ -70,7 +70,7 @@ def sweep(
     if not (animated or is_picture_name(output)):
         raise StyleFlowError(f"{output} must have a picture's suffix, or be a .gif or .mp4.")
     one_source({"PHOTO": photo, "--seed": seed, "--latent": latent})
-    from styleflow_core.api.sheets import is_our_sheet
+    from styleflow_core.photos.sheets import is_our_sheet
 
     check_output(output, is_our_sheet, [photo, latent], overwrite=overwrite)
     loaded = load_model(domain, model, device, generator, flow)

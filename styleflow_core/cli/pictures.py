@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from styleflow_core.api.batches import expand, names_a_file, numbered, plan_outputs, tagged
+from styleflow_core.cli.batches import expand, names_a_file, numbered, plan_outputs, tagged
 from styleflow_core.cli.options import (
     Aligned,
     Changes,
@@ -35,15 +35,15 @@ from styleflow_core.cli.options import (
 from styleflow_core.cli.progress import projection_bar
 from styleflow_core.cli.reports import Report
 from styleflow_core.domain.layer_map import parse_rows
+from styleflow_core.editing.methods import DEFAULT, METHODS
 from styleflow_core.errors import StyleFlowError, unknown
-from styleflow_core.evaluation.methods import DEFAULT, METHODS
 from styleflow_core.storage.outputs import check_output, protect_inputs
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from styleflow_core.api.photo_edits import EditJob
     from styleflow_core.api.picture import Picture
+    from styleflow_core.cli.edit_job import EditJob
 
 
 def render(
@@ -65,7 +65,7 @@ def render(
         count = len(pictures)
         images: Iterator[Image] = (picture.render() for picture in pictures)
     elif generator is not None:
-        from styleflow_core.api.rendering import render_checkpoint
+        from styleflow_core.models.rendering import render_checkpoint
 
         count, images = render_checkpoint(generator, latent or seed or 0, truncation, device)
     else:
@@ -128,7 +128,7 @@ def edit(
         _check_latent(save_latent, [*inputs, latent, mask], overwrite)
     chosen_rows = parse_rows(rows) if rows is not None else None
     loaded = load_model(domain, model, device, generator, flow, encoder)
-    from styleflow_core.api.photo_edits import EditJob
+    from styleflow_core.cli.edit_job import EditJob
 
     job = EditJob(
         loaded,
@@ -290,6 +290,6 @@ def _check_pictures(outputs: Sequence[Path], inputs: Sequence[Path | None], over
 
 
 def _check_latent(output: Path, inputs: Sequence[Path | None], overwrite: bool) -> None:
-    from styleflow_core.api.saved_latent import is_our_latent
+    from styleflow_core.models.saved_latent import is_our_latent
 
     check_output(output, is_our_latent, inputs, overwrite=overwrite)

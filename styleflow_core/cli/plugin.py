@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from styleflow_core.api.shell import command_line
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.shell import command_line
 
 app = Typer(help="Start and check a plugin for a new domain.")
 

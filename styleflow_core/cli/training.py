@@ -28,7 +28,7 @@ from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.storage.outputs import Inputs, check_output
 
 if TYPE_CHECKING:
-    from styleflow_core.api.model import Model
+    from styleflow_core.models.parts import Parts
 
 SMALLEST_SIDE = 8
 
@@ -52,10 +52,10 @@ def dataset(
     device: Device = None,
 ) -> None:
     """Generate and label latents for `train flow`. Run it again to resume."""
-    loaded = load_model(domain, model, device, generator, labellers=labellers)
-    from styleflow_core.api.fitting import make_dataset
+    parts = load_model(domain, model, device, generator, labellers=labellers).parts
+    from styleflow_core.training.fitting import make_dataset
 
-    make_dataset(loaded, output, _read_seeds(seeds) if seeds else samples, truncation)
+    make_dataset(parts, output, _read_seeds(seeds) if seeds else samples, truncation)
     print(output)
 
 
@@ -76,8 +76,8 @@ def train_flow(
         raise unknown("objective", objective, ("matching", "likelihood"))
     declared = installed().get(domain)
     _check_weights(output, "flow", [data, *data.glob("[0-9]*-[0-9]*.safetensors")], overwrite)
-    from styleflow_core.api.devices import choose_device
-    from styleflow_core.api.fitting import fit_flow
+    from styleflow_core.models.devices import choose_device
+    from styleflow_core.training.fitting import fit_flow
     from styleflow_core.training.flow import FlowTraining
 
     training = FlowTraining(objective=objective, epochs=epochs, batch=batch, layers=layers)  # type: ignore[arg-type]
@@ -130,7 +130,7 @@ def train_attributes(
         )
     if min(sides) < SMALLEST_SIDE:
         raise StyleFlowError(f"--size cannot be {size}. Use at least {SMALLEST_SIDE} pixels a side.")
-    from styleflow_core.api.devices import choose_device
+    from styleflow_core.models.devices import choose_device
     from styleflow_core.networks.attribute_network import NetworkSettings
     from styleflow_core.training.attributes import AttributeTraining, score, train_attribute_network
     from styleflow_core.training.labelled_pictures import read_labelled_pictures
@@ -169,11 +169,11 @@ def train_preview(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's preview."""
-    loaded = load_model(domain, model, device, generator)
-    _check_weights(output, "preview", _other_parts(loaded, "preview"), overwrite)
-    from styleflow_core.api.fitting import fit_preview
+    parts = load_model(domain, model, device, generator).parts
+    _check_weights(output, "preview", _other_parts(parts, "preview"), overwrite)
+    from styleflow_core.training.fitting import fit_preview
 
-    print(f"{output}: {fit_preview(loaded, output, steps):.1f} dB against the full picture")
+    print(f"{output}: {fit_preview(parts, output, steps):.1f} dB against the full picture")
 
 
 @train.command("matte")
@@ -187,11 +187,11 @@ def train_matte(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's matte, with which edits of photos leave the background alone."""
-    loaded = load_model(domain, model, device, generator)
-    _check_weights(output, "matte", _other_parts(loaded, "matte"), overwrite)
-    from styleflow_core.api.fitting import fit_matte
+    parts = load_model(domain, model, device, generator).parts
+    _check_weights(output, "matte", _other_parts(parts, "matte"), overwrite)
+    from styleflow_core.training.fitting import fit_matte
 
-    fit_matte(loaded, output, pictures)
+    fit_matte(parts, output, pictures)
     print(output)
 
 
@@ -206,11 +206,11 @@ def train_encoder(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a generator's encoder, from whose guess projection starts."""
-    loaded = load_model(domain, model, device, generator)
-    _check_weights(output, "encoder", _other_parts(loaded, "encoder"), overwrite)
-    from styleflow_core.api.fitting import fit_encoder
+    parts = load_model(domain, model, device, generator).parts
+    _check_weights(output, "encoder", _other_parts(parts, "encoder"), overwrite)
+    from styleflow_core.training.fitting import fit_encoder
 
-    print(f"{output}: explains {fit_encoder(loaded, output, pictures):.0%} of what shows of unseen codes")
+    print(f"{output}: explains {fit_encoder(parts, output, pictures):.0%} of what shows of unseen codes")
 
 
 @train.command("layers")
@@ -226,11 +226,11 @@ def train_layers(
 ) -> None:
     """Measure which rows of W+ each attribute's edit should change."""
     _require_suffix(output, ".json")
-    loaded = load_model(domain, model, device, generator, flow)
-    check_output(output, LayerMap.is_in, _other_parts(loaded, "layer_map"), overwrite=overwrite)
-    from styleflow_core.api.fitting import fit_layer_map
+    parts = load_model(domain, model, device, generator, flow).parts
+    check_output(output, LayerMap.is_in, _other_parts(parts, "layer_map"), overwrite=overwrite)
+    from styleflow_core.training.fitting import fit_layer_map
 
-    fit_layer_map(loaded, output, pictures)
+    fit_layer_map(parts, output, pictures)
     print(output)
 
 
@@ -246,12 +246,12 @@ def train_trim(
     device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Fit a model's trim, which takes back what edits drag along. Attributes that it has already are kept."""
-    loaded = load_model(domain, model, device)
-    _check_weights(output, "trim", _other_parts(loaded, "trim"), overwrite)
-    from styleflow_core.api.fitting import fit_trim
+    """Fit a model's residual correction, which takes back what edits drag along. Its other attributes stay."""
+    parts = load_model(domain, model, device).parts
+    _check_weights(output, "trim", _other_parts(parts, "trim"), overwrite)
+    from styleflow_core.training.fitting import fit_residual
 
-    fit_trim(loaded, output, attributes or (), edits)
+    fit_residual(parts, output, attributes or (), edits)
     print(output)
 
 
@@ -275,12 +275,16 @@ def fit(
     ] = False,
 ) -> None:
     """Every step from a generator to a model, for use with --model. Run it again to resume."""
-    loaded = load_model(domain, model, device, generator, flow, encoder, labellers)
-    from styleflow_core.api import fitting
+    if encoder and encoder.endswith(".safetensors"):
+        raise StyleFlowError(
+            "`fit` trains an encoder of this kind itself. Give an e4e or pSp file, or no --encoder."
+        )
+    parts = load_model(domain, model, device, generator, flow, encoder, labellers).parts
+    from styleflow_core.training import fitting
     from styleflow_core.training.flow import FlowTraining
 
     fitting.fit(
-        loaded,
+        parts,
         output,
         samples=samples,
         preview_steps=preview_steps,
@@ -306,10 +310,9 @@ def _check_weights(output: Path, kind: str, inputs: Inputs, overwrite: bool) -> 
     check_output(output, partial(holds, kind=kind), inputs, overwrite=overwrite)
 
 
-def _other_parts(model: "Model", trained: str) -> list[Path]:
+def _other_parts(parts: "Parts", trained: str) -> list[Path]:
     """A model's files are inputs, but for the part that is being trained again."""
-    parts = (part for name, part in model.parts.manifest if name != trained)
-    return [part.path for part in parts if isinstance(part, LocalFile)]
+    return [part.path for name, part in parts.manifest if name != trained and isinstance(part, LocalFile)]
 
 
 def _require_suffix(output: Path, suffix: str) -> None:

@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Option
 
 from styleflow_core.cli.options import Device, ModelName
-from styleflow_core.domain.models import find_model
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.models.finding import find_model
 
 EXTRA = ("fastapi", "uvicorn", "cachetools")
 

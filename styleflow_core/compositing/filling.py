@@ -31,7 +31,7 @@ def filled(materials: Materials, hole: Tensor) -> Tensor:
     seen = kinds * known + drawn * (kinds * known).amax((2, 3), keepdim=True)
     kinds = (12 * continued(seen, seen.sum(1, keepdim=True).clamp_max(1), 1.5)).softmax(1)
     small = resize(photo.picture, size)
-    smooth = sum(kind * continued(small, known * kind**4) for kind in kinds.split(1, 1))
+    smooth = torch.stack([kind * continued(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
     places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / SIDE
     return _patched(
         photo.picture, torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1), known, hole

@@ -31,8 +31,8 @@ def recolour(materials: Materials) -> Materials:
 
 def _change(materials: Materials, names: Sequence[str]) -> Tensor:
     side = materials.side
-    _, was, now = materials.masks(names)
-    seen = erode(ramp(torch.minimum(was, now), 0.5, 0.9), side / 200) * materials.drawn
+    same = torch.stack([torch.minimum(*materials.masks([name])[1:]) for name in names]).sum(0)
+    seen = erode(ramp(same, 0.5, 0.9), side / 200) * materials.drawn
     before, after = (resize(each.picture, materials.coarse) for each in (materials.before, materials.after))
     old, new = (continued(picture, seen, SMOOTHING * side) for picture in (before, after))
     change = torch.where(new > old, _log_odds(new) - _log_odds(old), ((new + WHITE) / (old + WHITE)).log())
@@ -40,7 +40,7 @@ def _change(materials: Materials, names: Sequence[str]) -> Tensor:
 
 
 def _shifted(layer: Segmented, names: Sequence[str], shift: Tensor) -> Segmented:
-    share = ramp(layer.mask(names, (shift.shape[2], shift.shape[3])), 0.3, 0.95)
+    share = ramp(layer.mask(names, (shift.shape[2], shift.shape[3])), 0.4, 0.95)
     brightened = WHITE * (_log_odds(layer.picture) + share * shift.clamp_min(0)).tanh()
     shifted = (brightened + WHITE) * (share * shift.clamp_max(0)).exp() - WHITE
     return replace(layer, picture=torch.where(share > 0, shifted, layer.picture))

@@ -1,5 +1,6 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
+from styleflow_core.compositing.colour_matching import ColourMap
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -26,7 +27,7 @@ FEATHER = 0.03
 REGISTRATION = 0.03  # the smoothing of the flow that lays the drawings over the photo
 STEPS = 3  # optical flow loses track of a large move, so it is followed through drawings on the way
 
-Edited = tuple[tuple[str, float], ...]
+Rises = tuple[tuple[str, float], ...]
 """Each attribute that was changed, with its `Attribute.rise`."""
 
 
@@ -40,69 +41,71 @@ class Scene:
     """The unedited subject's code (rows, width)."""
     tools: Tools
     saved_reconstruction: Tensor | None = None
-    _last: dict[tuple[Tensor, Edited, bool], Composite] = field(default_factory=dict)
+    _last: dict[tuple[Tensor, Rises, bool], Composite] = field(default_factory=dict)
 
     @cached_property
     def reconstruction(self) -> Tensor:
         """The generator's drawing of the unedited code, as bytes, which is how a latent file holds it."""
         if self.saved_reconstruction is not None:
             return self.saved_reconstruction
-        return (127.5 * (self.tools.preview.full(self.ws) + 1)).round().clamp(0, 255).byte()
+        return (127.5 * (self.tools.preview.render(self.ws) + 1)).round().clamp(0, 255).byte()
 
-    def whole(self, ws: Tensor, edited: Edited) -> Photo:
+    def whole(self, ws: Tensor, rises: Rises) -> Photo:
         """The photo with an edited code."""
-        if not edited:
+        if not rises:
             return self.photo
-        result = self._composite(ws, edited, exact=True)
+        result = self._composite(ws, rises, render=True)
         return paste_back(
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
 
-    def frame(self, ws: Tensor, edited: Edited, *, exact: bool, following: bool = False) -> Tensor:
+    def frame(self, ws: Tensor, rises: Rises, *, render: bool, following: bool = False) -> Tensor:
         """The subject's frame at the preview's size: where it was, or if `following`, where the edit moved it."""
         size = self.tools.preview.size
-        if not edited:
+        if not rises:
             return resize(self.framed, size)
-        result, canvas = self._composite(ws, edited, exact=exact), self._fine if exact else self._coarse
+        result, canvas = self._composite(ws, rises, render=render), self._fine if render else self._coarse
         corners = canvas.corners + following * np.array(result.frame_shift) * canvas.side / self._coarse.side
-        return cut_out(Photo.from_image(to_image(result.picture)), Subject(corners), size).to(ws.device)
+        return cut_out(
+            Photo.from_image(to_image(result.picture)), Subject(corners), size, self.tools.domain.padding
+        ).to(ws.device)
 
-    def materials(self, ws: Tensor, edited: Edited, *, exact: bool) -> Materials:
-        """From the full drawings if `exact`, and otherwise from previews on a smaller canvas."""
-        names, rises = zip(*edited, strict=True)
+    def materials(self, ws: Tensor, rises: Rises, *, render: bool) -> Materials:
+        """From the full drawings if `render`, and otherwise from previews on a smaller canvas."""
+        names, amounts = zip(*rises, strict=True)
         preview, effects = self.tools.preview, self.tools.effects(names)
         steps = STEPS if any(effect.drags for effect in effects) else 1
-        after = self._drawing(ws, exact=exact)
-        way = [preview.of(ws.lerp(self.ws, step / steps), exact=False) for step in range(steps)]
+        after = self._drawing(ws, render=render)
+        way = [preview.of(ws.lerp(self.ws, step / steps), render=False) for step in range(steps)]
         flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
         return Materials(
-            self._photo if exact else self._coarse_photo,
-            self._before if exact else self._coarse_before,
+            self._photo if render else self._coarse_photo,
+            self._before if render else self._coarse_before,
             after,
             self._coarse.place_flow(flow),
             smooth_ramp(distance_to(1 - self._coarse.in_frame()), 0.5, 0.5 + FEATHER * self._coarse.side),
             self._coarse.place(self.tools.redrawable(names, self.subject)),
             self._coarse.side,
             effects,
-            rises,
+            amounts,
             self.tools.domain.regions,
         )
 
-    def _composite(self, ws: Tensor, edited: Edited, *, exact: bool) -> Composite:
-        key = ws, edited, exact  # what an edit last read is what gets shown next
+    def _composite(self, ws: Tensor, rises: Rises, *, render: bool) -> Composite:
+        key = ws, rises, render  # what an edit last read is what gets shown next
         if key not in self._last:
             self._last.clear()
-            self._last[key] = self.tools.compositor(self.materials(ws, edited, exact=exact))
+            self._last[key] = self.tools.compositor(self.materials(ws, rises, render=render))
         return self._last[key]
 
-    def _drawing(self, ws: Tensor, *, exact: bool, picture: Tensor | None = None) -> Segmented:
+    def _drawing(self, ws: Tensor, *, render: bool, picture: Tensor | None = None) -> Segmented:
         if picture is None:
-            picture = self.tools.preview.full(ws) if exact else self.tools.preview.of(ws, exact=False)
+            picture = self.tools.preview.render(ws) if render else self.tools.preview.of(ws, render=False)
         regions = self.tools.drawn_regions(ws, resize(picture, self.tools.preview.size))
         masks = self._coarse.place(self._registered(torch.cat(list(regions.values()), 1))).clamp(0, 1)
-        canvas = self._fine if exact else self._coarse
+        canvas = self._fine if render else self._coarse
         return Segmented(
-            canvas.place(self._registered(picture.clamp(-1, 1))),
+            canvas.place(self._colours(self._registered(picture.clamp(-1, 1))).clamp(-1, 1)),
             dict(zip(regions, masks.split(1, 1), strict=True)),
         )
 
@@ -110,20 +113,25 @@ class Scene:
         return displaced(drawn.cpu(), self._registration)
 
     @cached_property
+    def _colours(self) -> ColourMap:
+        coarse, roles = self._coarse, self.tools.domain.regions
+        subject = self._coarse_photo.mask([name for name in roles if roles[name] == "subject"], coarse.size)
+        drawn = coarse.place(self._registered(self._reconstruction))
+        return ColourMap.between(drawn, self._coarse_photo.picture, subject * coarse.in_frame())
+
+    @cached_property
     def _registration(self) -> Tensor:
-        return blur(optical_flow([self.framed.cpu(), self._full_reconstruction.cpu()]), REGISTRATION * SIDE)
+        return blur(optical_flow([self.framed.cpu(), self._reconstruction.cpu()]), REGISTRATION * SIDE)
 
     @property
-    def _full_reconstruction(self) -> Tensor:
+    def _reconstruction(self) -> Tensor:
         return self.reconstruction / 127.5 - 1
 
     @cached_property
     def _preview(self) -> Tensor:
         preview = self.tools.preview
         return (
-            preview.of(self.ws, exact=False)
-            if preview.head
-            else resize(self._full_reconstruction, preview.size)
+            preview.of(self.ws, render=False) if preview.head else resize(self._reconstruction, preview.size)
         )
 
     @cached_property
@@ -136,11 +144,11 @@ class Scene:
 
     @cached_property
     def _before(self) -> Segmented:
-        return self._drawing(self.ws, exact=True, picture=self._full_reconstruction)
+        return self._drawing(self.ws, render=True, picture=self._reconstruction)
 
     @cached_property
     def _coarse_before(self) -> Segmented:
-        return self._drawing(self.ws, exact=False, picture=self._preview)
+        return self._drawing(self.ws, render=False, picture=self._preview)
 
     @cached_property
     def _photo(self) -> Segmented:

@@ -1,13 +1,16 @@
 """The five kinds of attribute, and how users write and read their values.
 
 A *reading* is an attribute's value as numbers: one for most kinds, a probability for each choice of a
-categorical attribute, and the entries of a vector.
+categorical attribute, and the entries of a vector. The rest of the core never asks what kind an attribute is. It
+calls the methods of `Attribute`, so a new kind is one class.
 """
 
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from itertools import pairwise
+from statistics import correlation, fmean, median
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -19,6 +22,16 @@ Reading = Sequence[float]
 Value = float | str | Sequence[float]
 NAME_PATTERN = r"^[a-z][a-z0-9_]*$"
 _SWITCHES = (("false", "true"), ("no", "yes"), ("off", "on"))
+
+SWEEP_SEGMENTS = 4
+WIDEST_TURN = 30  # degrees between two knots of a sweep
+
+
+class Code(NamedTuple):
+    """How networks and flows take a reading. `networks.coding` has the formulas."""
+
+    name: Literal["plain", "logit", "log_probabilities", "circle"]
+    numbers: tuple[float, ...] = ()
 
 
 class Attribute(Frozen):
@@ -42,6 +55,25 @@ class Attribute(Frozen):
         return self.kind
 
     @property
+    def code(self) -> Code:
+        return Code("plain")
+
+    @property
+    def words(self) -> Sequence[str]:
+        """Its values that are names."""
+        return ()
+
+    @property
+    def is_one_way(self) -> bool:
+        """Whether raising it is another edit than lowering it, as growing is and turning is not."""
+        return False
+
+    @property
+    def drift_limit(self) -> float:
+        """How far another edit may drag it before it is put back. Less would only chase the noise in readings."""
+        return 3 * self.tolerance
+
+    @property
     @abstractmethod
     def valid_values(self) -> str:
         """What may be asked for, in words."""
@@ -49,6 +81,29 @@ class Attribute(Frozen):
     @abstractmethod
     def target(self, value: Value, current: Reading) -> Reading:
         """The reading that `name=value` asks for."""
+
+    @abstractmethod
+    def large_changes(self, deviation: float, size: float = 0) -> list[tuple[Value, bool]]:
+        """Values to train and score edits with, each with whether it is relative.
+
+        `deviation` is that of the data. `size`, from 0 to 1, goes from the smallest of such steps to the largest.
+        """
+
+    def label(self, text: str) -> Reading:
+        """The reading in a cell of a table of labels."""
+        return self.target(text, [0.0] * self.width)
+
+    def askable(self, value: Value) -> Value:
+        """The nearest to a real subject's value that an edit may ask for."""
+        return value
+
+    def knots(self, stops: Sequence[Value]) -> Sequence[Value]:
+        """The values at which a sweep through `stops` is landed."""
+        return stops
+
+    def thumbnails(self, reading: Reading) -> dict[str | None, Any]:
+        """PIL images of the reading, under None, and of where each named value would take it."""
+        return {}
 
     def shifted(self, amount: Value, current: Reading) -> Reading:
         """The reading that `name+=amount` asks for."""
@@ -72,6 +127,27 @@ class Attribute(Frozen):
             (end - first) * (now - first) for first, now, end in zip(start, reached, goal, strict=True)
         )
         return along / math.dist(start, goal) ** 2
+
+    def precision(self, start: Reading, goal: Reading) -> float:
+        """How near its goal an edit should land. A whole tolerance would be much of a small change."""
+        change = self.distance(start, goal)
+        return (
+            self.tolerance
+            if change <= self.tolerance
+            else min(max(change / 10, self.tolerance / 2), self.tolerance)
+        )
+
+    def aim(self, goal: Reading) -> Reading:
+        """The reading to steer for."""
+        return goal
+
+    def agreement(self, readings: Sequence[Reading], labels: Sequence[Reading]) -> dict[str, float]:
+        """How well a function read labelled pictures."""
+        return {"mean_error": fmean(map(self.distance, readings, labels))}
+
+    def unmet_range(self, readings: Sequence[Reading]) -> str | None:
+        """What an attribute function should have given for some usual pictures, if these readings cannot be right."""
+        return None
 
     def rise(self, start: Reading, goal: Reading) -> float:
         """A change as a share of the whole scale. Without a scale it is 0."""
@@ -123,11 +199,16 @@ class Continuous(Attribute):
         return f"saturating from {self.low:g} to {self.high:g}" if self.saturates else self.kind
 
     @property
-    def possible(self) -> tuple[float, float]:
-        """Without `limits`, a saturating scale ends where it ends, and another may run half its span further."""
-        margin = 0 if self.saturates else (self.high - self.low) / 2
-        floor = 0 if self.low >= 0 else -math.inf  # an age or a size is never negative
-        return self.limits or (max(self.low - margin, floor), self.high + margin)
+    def code(self) -> Code:
+        return Code("logit", (self.low, self.high)) if self.saturates else Code("plain")
+
+    @property
+    def is_one_way(self) -> bool:
+        return not self.mirror_negates
+
+    @property
+    def drift_limit(self) -> float:
+        return 8 * self.tolerance
 
     @property
     def end_names(self) -> tuple[tuple[str, str], ...]:
@@ -147,6 +228,42 @@ class Continuous(Attribute):
         if not self.low <= number <= self.high:
             raise self._invalid(value)
         return [number]
+
+    def large_changes(self, deviation: float, size: float = 0) -> list[tuple[Value, bool]]:
+        if self.saturates:
+            return [(self.high, False), (self.low, False)]
+        step = min(float(f"{(1.5 + size) * deviation:.2g}"), self.high - self.low)
+        return [(step, True), (-step, True)]
+
+    def label(self, text: str) -> Reading:
+        """Without `limits`, a saturating scale ends where it ends, and another may run half its span further."""
+        margin = 0 if self.saturates else (self.high - self.low) / 2
+        floor = 0 if self.low >= 0 else -math.inf  # a size is never negative
+        low, high = self.limits or (max(self.low - margin, floor), self.high + margin)
+        return self.model_copy(update={"low": low, "high": high}).target(text, [0.0])
+
+    def askable(self, value: Value) -> Value:
+        return self.shifted(0, [self._number(value)])[0]
+
+    def knots(self, stops: Sequence[Value]) -> Sequence[Value]:
+        numbers = [self.target(stop, [0.0])[0] for stop in stops]
+        return _subdivided(numbers, max(SWEEP_SEGMENTS // (len(stops) - 1), 1))
+
+    def precision(self, start: Reading, goal: Reading) -> float:
+        if goal[0] in (self.low, self.high) and self.distance(start, goal) > self.tolerance:
+            return self.end_tolerance or self.tolerance
+        return super().precision(start, goal)
+
+    def aim(self, goal: Reading) -> Reading:
+        """The very end of a saturating scale is a long way off, and looks no different."""
+        short = self.saturates * (self.end_tolerance or self.tolerance) / 2
+        return [min(max(goal[0], self.low + short), self.high - short)] if short else goal
+
+    def unmet_range(self, readings: Sequence[Reading]) -> str | None:
+        middle = median(reading[0] for reading in readings)  # a few can lie outside what edits may ask for
+        return (
+            None if self.low - self.tolerance <= middle <= self.high + self.tolerance else self.valid_values
+        )
 
     def shifted(self, amount: Value, current: Reading) -> Reading:
         step = self._number(amount)
@@ -191,6 +308,21 @@ class Binary(Continuous):
     def end_names(self) -> tuple[tuple[str, str], ...]:
         return self.labels, *_SWITCHES
 
+    @property
+    def words(self) -> Sequence[str]:
+        return self.labels
+
+    def aim(self, goal: Reading) -> Reading:
+        return goal
+
+    def agreement(self, readings: Sequence[Reading], labels: Sequence[Reading]) -> dict[str, float]:
+        return {
+            "accuracy": fmean((a[0] > 0.5) == (b[0] > 0.5) for a, b in zip(readings, labels, strict=True))
+        }
+
+    def unmet_range(self, readings: Sequence[Reading]) -> str | None:
+        return None if all(0 <= reading[0] <= 1 for reading in readings) else "a probability"
+
 
 class Categorical(Attribute):
     kind = "categorical"
@@ -215,8 +347,31 @@ class Categorical(Attribute):
         return len(self.choices)
 
     @property
+    def code(self) -> Code:
+        return Code("log_probabilities")
+
+    @property
+    def words(self) -> Sequence[str]:
+        return self.choices
+
+    @property
     def valid_values(self) -> str:
         return "one of " + ", ".join(self.choices)
+
+    def large_changes(self, deviation: float, size: float = 0) -> list[tuple[Value, bool]]:
+        return [(choice, False) for choice in self.choices]
+
+    def precision(self, start: Reading, goal: Reading) -> float:
+        return self.tolerance
+
+    def agreement(self, readings: Sequence[Reading], labels: Sequence[Reading]) -> dict[str, float]:
+        return {
+            "accuracy": fmean(self.value(a) == self.value(b) for a, b in zip(readings, labels, strict=True))
+        }
+
+    def unmet_range(self, readings: Sequence[Reading]) -> str | None:
+        sound = all(min(reading) >= 0 and abs(sum(reading) - 1) < 0.01 for reading in readings)
+        return None if sound else "a probability for each choice, summing to 1"
 
     def target(self, value: Value, current: Reading) -> Reading:
         word = str(value).strip().lower()
@@ -253,6 +408,30 @@ class Angle(Attribute):
     def valid_values(self) -> str:
         return "an angle in degrees"
 
+    @property
+    def code(self) -> Code:
+        return Code("circle", (self.harmonics,))
+
+    def large_changes(self, deviation: float, size: float = 0) -> list[tuple[Value, bool]]:
+        return [(sign * (40 + 135 * size), True) for sign in (1, -1)]
+
+    def label(self, text: str) -> Reading:
+        if abs(self._number(text)) > 360:
+            raise StyleFlowError(f"{self.name} cannot be {text!r}. Use degrees from -360 to 360.")
+        return super().label(text)
+
+    def knots(self, stops: Sequence[Value]) -> Sequence[Value]:
+        """Not wrapped, so that 0..360 is a full turn."""
+        degrees = list(map(self._number, stops))
+        turn = max(abs(b - a) for a, b in pairwise(degrees))
+        return _subdivided(degrees, min(max(round(turn / WIDEST_TURN), 1), 24))
+
+    def agreement(self, readings: Sequence[Reading], labels: Sequence[Reading]) -> dict[str, float]:
+        return {"median_error": median(map(self.distance, readings, labels))}
+
+    def unmet_range(self, readings: Sequence[Reading]) -> str | None:
+        return "in degrees" if all(abs(reading[0]) <= math.tau for reading in readings) else None
+
     def target(self, value: Value, current: Reading) -> Reading:
         return [self._number(value) % 360]
 
@@ -275,6 +454,10 @@ class Angle(Attribute):
 
 def _turn(start: Reading, end: Reading) -> float:
     return (end[0] - start[0] + 180) % 360 - 180
+
+
+def _subdivided(stops: Sequence[float], parts: int) -> list[float]:
+    return [a + (b - a) * part / parts for a, b in pairwise(stops) for part in range(parts)] + [stops[-1]]
 
 
 class Vector(Attribute):
@@ -305,6 +488,14 @@ class Vector(Attribute):
         return f"a vector of {self.size}"
 
     @property
+    def words(self) -> Sequence[str]:
+        return list(self.presets)
+
+    @property
+    def drift_limit(self) -> float:
+        return 8 * self.tolerance
+
+    @property
     def valid_values(self) -> str:
         return (
             f"one of {', '.join(self.presets)}, with a strength from 0 to 1 if wanted "
@@ -326,6 +517,19 @@ class Vector(Attribute):
 
     def value(self, reading: Reading) -> Value:
         return tuple(reading)
+
+    def large_changes(self, deviation: float, size: float = 0) -> list[tuple[Value, bool]]:
+        return [(preset, False) for preset in self.presets]
+
+    def thumbnails(self, reading: Reading) -> dict[str | None, Any]:
+        readings: dict[str | None, Reading] = {name: self.target(name, reading) for name in self.presets}
+        readings[None] = reading
+        return {name: self.thumbnail(each) for name, each in readings.items()} if self.thumbnail else {}
+
+    def agreement(self, readings: Sequence[Reading], labels: Sequence[Reading]) -> dict[str, float]:
+        pairs = zip(zip(*readings, strict=True), zip(*labels, strict=True), strict=True)
+        each = [correlation(a, b) if len(set(a)) > 1 < len(set(b)) else math.nan for a, b in pairs]
+        return {"mean_correlation": fmean(each), "lowest_correlation": min(each)}
 
     def miss(self, start: Reading, reached: Reading, goal: Reading) -> float:
         """Along the way asked. Few vectors can be met in every entry, and chasing the rest spoils the picture."""

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from styleflow_core.domain.attributes import Attribute, Categorical, Reading, Value
+from styleflow_core.domain.attributes import Attribute, Reading, Value
 from styleflow_core.domain.effects import Role
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.sources import Source
-from styleflow_core.errors import unknown
+from styleflow_core.errors import StyleFlowError, unknown
 
 INTERFACE_VERSION = 1
 
@@ -39,9 +39,19 @@ class Implication(Frozen):
             raise ValueError(
                 f"{self.when} is not one number, so it has no above or below; name choices with among"
             )
-        choices = attribute.choices if isinstance(attribute, Categorical) else ()
+        # An edit's goal is one of these words only if a reading shows as one.
+        choices = attribute.words if isinstance(attribute.value([0.0] * attribute.width), str) else ()
         if strangers := set(self.among) - set(choices):
             raise ValueError(f"{', '.join(sorted(strangers))} is not a choice of {self.when}")
+
+
+class Padding(Frozen):
+    """How the generator's training pictures were filled where a frame left its photo, in shares of its side."""
+
+    blur: float = Field(gt=0)
+    """Of the mirror image that lies there."""
+    fade: float = Field(gt=0)
+    """The least depth over which that fades to the photo's median colour."""
 
 
 class Domain(Frozen):
@@ -66,7 +76,10 @@ class Domain(Frozen):
     """Checkpoints of such a height and width draw between black bars. The value is the height that is kept."""
     authors_order: tuple[str, ...] = ()
     """The attributes in the order of the StyleFlow authors' flows and training arrays, if there are any."""
+    authors_arrays: Mapping[tuple[str, ...], int] = {}
+    """The files of those arrays, in that order: the names that each may have, and its number of columns."""
     framer: Callable[[], Any] | None = None
+    padding: Padding | None = None
     projector: Callable[[Any], Any] | None = None
     """Makes a `Projector` for a given `Generator`."""
     segmenter: Callable[[], Any] | None = None
@@ -104,6 +117,13 @@ class Domain(Frozen):
     def values(self, readings: Mapping[str, Reading]) -> dict[str, Value]:
         """A picture's readings as users see them."""
         return {attribute.name: attribute.value(readings[attribute.name]) for attribute in self.attributes}
+
+    def authors_attributes(self, path: Path) -> list[Attribute]:
+        if not self.authors_order:
+            raise StyleFlowError(
+                f"{path} is in the StyleFlow authors' format, which {self.name} does not have."
+            )
+        return [self.attribute(name) for name in self.authors_order]
 
     def attribute(self, name: str) -> Attribute:
         for attribute in self.attributes:

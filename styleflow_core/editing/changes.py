@@ -1,4 +1,8 @@
-"""A change that a user asks for, and what came of it."""
+"""A change that a user asks for, and what came of it.
+
+>>> Change.parse("size-=2")
+Change(name='size', value='-2', relative=True)
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,7 +14,6 @@ from styleflow_core.domain.frozen import Frozen
 from styleflow_core.errors import StyleFlowError
 
 LEAST_DELIVERED = 0.5  # of the asked change
-NEAR_ENOUGH = 0.2  # of the asked change, either way
 
 
 class Change(Frozen):
@@ -45,6 +48,7 @@ class Change(Frozen):
         self.goal(domain, [0.0] * domain.attribute(self.name).width)
 
     def goal(self, domain: Domain, current: Reading) -> Reading:
+        """The reading that it asks for, from a picture that reads `current`."""
         attribute = domain.attribute(self.name)
         if not self.relative and (signed := re.fullmatch(r"\s*\+\s*([\d.]+)\s*", str(self.value))):
             name, number = attribute.name, signed[1]
@@ -83,20 +87,26 @@ class Edit(Frozen):
         before: Reading,
         goal: Reading,
         reached: Reading,
-        origin: Reading | None = None,
+        *,
+        least_size: float = 0,
     ) -> Self:
-        """`origin` is where the edit started from, if it replaced the last one."""
-        tolerances = attribute.miss(origin or before, reached, goal) / attribute.tolerance
-        far = attribute.distance(before, goal) > attribute.tolerance
-        delivered = attribute.progress(before, reached, goal) if far else 1.0
-        allowed = 4 if far and abs(delivered - 1) <= NEAR_ENOUGH else 2 if delivered >= LEAST_DELIVERED else 1
+        """The one place that says what was delivered, and whether that is on target.
+
+        An edit is on target within a tolerance of its goal. A large one may miss by half of its size, up to two
+        tolerances, or by a fifth of it, up to four.
+        """
+        size, tolerance = attribute.distance(before, goal), attribute.tolerance
+        delivered = attribute.progress(before, reached, goal) if size > tolerance else 1.0
+        size = max(size, least_size)
+        allowed = max(tolerance, min(size / 2, 2 * tolerance), min(size / 5, 4 * tolerance))
         return cls(
             change=change.model_copy(update={"name": attribute.name}),
             before=attribute.value(before),  # type: ignore[arg-type]
             asked=attribute.value(goal),  # type: ignore[arg-type]
             reached=attribute.value(reached),  # type: ignore[arg-type]
             delivered=delivered,
-            on_target=tolerances <= allowed or attribute.value(reached) == attribute.value(goal),
+            on_target=attribute.miss(before, reached, goal) <= allowed
+            or attribute.value(reached) == attribute.value(goal),
         )
 
     @property

@@ -1,4 +1,14 @@
-"""One edit after another, each checked, with the earlier ones held in place."""
+"""One edit after another, each checked, with the earlier ones held in place.
+
+An edit keeps a code's noise and changes its condition: w′ = Φ(Φ⁻¹(w, a), a′), for the rows that the layer map
+gives that attribute (the paper's section 6). `correction` finds the a′ whose picture reads as asked.
+
+>>> parts = styleflow.load("toy").parts
+>>> start = styleflow.load("toy").from_seed(1).state.latent_state
+>>> end = parts.editor.apply(start, Change.parse("level+=1"), parts.readings_of, EditOptions())
+>>> (end.ws != start.ws).any(1).tolist()
+[True, False, False, False, False, False]
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,15 +20,15 @@ from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.layer_map import LayerMap, Subset
 from styleflow_core.editing.changes import Change, Edit
-from styleflow_core.editing.correction import Aim, Attempt, Role, land
-from styleflow_core.editing.gauge import Gauge
+from styleflow_core.editing.correction import Aim, Attempt, land
+from styleflow_core.editing.readings import ReadingsOf
+from styleflow_core.editing.residual import Residual
 from styleflow_core.editing.subsets import Encoding
-from styleflow_core.editing.trim import Trim
 from styleflow_core.errors import StyleFlowError, unknown
 from styleflow_core.flow.attribute_flow import AttributeFlow
 
 CHECKS = 6
-FULL_CHECKS = 2
+RENDER_CHECKS = 2
 MODES = ("accurate", "fast")
 
 
@@ -27,7 +37,7 @@ class EditOptions:
     mode: Literal["accurate", "fast"] = "accurate"
     """`accurate` encodes the picture anew before each edit. `fast` keeps the first encoding throughout."""
     rows: Sequence[int] | None = None
-    """In place of the layer map's. No other row changes, so there is no trim."""
+    """In place of the layer map's. No other row changes, so there is no residual."""
     checks: int | None = None
     """How many times to measure and correct. With 1, the first attempt stands."""
 
@@ -50,9 +60,9 @@ class Editor:
     flow: AttributeFlow
     layer_map: LayerMap
     correct: bool = True
-    trim: Trim | None = None
+    residual: Residual | None = None
 
-    def apply(self, state: State, change: Change, gauge: Gauge, options: EditOptions) -> State:
+    def apply(self, state: State, change: Change, readings_of: ReadingsOf, options: EditOptions) -> State:
         attribute = self.editable(change.name)
         name = attribute.name
         if options.mode not in MODES:
@@ -76,13 +86,13 @@ class Editor:
             start,
             self._aims(state, goals, options.rows),
             name,
-            gauge,
+            readings_of,
             options.checks or (CHECKS if self.correct else 1),
             # A relative step is asked for outright, however small.
             insist=change.relative and 0 < attribute.distance(before, goal) <= attribute.tolerance,
             leeway=0.5 ** len(state.edits),  # so that a long sequence cannot creep past the breaking point
         )
-        edit = Edit.measured(attribute, change, before, goal, result.readings[name], origin)
+        edit = Edit.measured(attribute, change, before, goal, result.readings[name])
         anchors = {**state.anchors, **{key: result.readings[key] for key in goals}}
         return replace(
             state,
@@ -99,18 +109,20 @@ class Editor:
         start: Attempt,
         aims: Mapping[str, Aim],
         name: str,
-        gauge: Gauge,
+        readings_of: ReadingsOf,
         checks: int,
         *,
         insist: bool,
         leeway: float,
     ) -> Attempt:
-        """Previews do the searching, and the full picture has the last word."""
+        """Previews do the searching, and the render has the last word."""
         if checks == 1:
-            return land(start, aims, gauge.quick or gauge.exact, 1, insist=insist, leeway=leeway)
-        measure = gauge.calibrated(start.encoding.ws, start.readings, self.flow.codings)
+            return land(
+                start, aims, readings_of.preview or readings_of.render, 1, insist=insist, leeway=leeway
+            )
+        measure = readings_of.calibrated(start.encoding.ws, start.readings, self.flow.codings)
         found = land(start, aims, measure, checks, insist=insist, leeway=leeway)
-        if gauge.quick is None or found is start:
+        if readings_of.preview is None or found is start:
             return found
         attribute = self.domain.attribute(name)
 
@@ -120,18 +132,18 @@ class Editor:
                 / attribute.tolerance
             )
 
-        confirmed = Attempt(found.encoding, gauge.exact(found.encoding.ws))
+        confirmed = Attempt(found.encoding, readings_of.render(found.encoding.ws))
         misled = miss(found) <= 1 and miss(confirmed) > 1.5
-        return land(confirmed, aims, gauge.exact, FULL_CHECKS) if misled else confirmed
+        return land(confirmed, aims, readings_of.render, RENDER_CHECKS) if misled else confirmed
 
     def _aims(self, state: State, goals: Mapping[str, Reading], rows: Sequence[int] | None) -> dict[str, Aim]:
         earlier = {edit.change.name for edit in state.edits}
         aims = {}
-        for name in self.flow.attributes:
+        for name, attribute in self.flow.attributes.items():
             goal = goals.get(name, state.anchors[name])
             subset = self.subset(name, len(state.ws), rows, falling=goal[0] < state.readings[name][0])
-            role: Role = "asked" if name in goals else "earlier" if name in earlier else "untouched"
-            aims[name] = Aim(goal, subset, role, trimmed=rows is None)
+            held = 2 * attribute.tolerance if name in earlier else attribute.drift_limit
+            aims[name] = Aim(goal, subset, None if name in goals else held, with_residual=rows is None)
         return aims
 
     def editable(self, name: str) -> Attribute:
@@ -146,7 +158,7 @@ class Editor:
         condition = self.flow.condition(
             {name: ws.new_tensor([readings[name]]) for name in self.flow.attributes}
         )
-        return Encoding.of(self.flow, self.trim, ws, condition)
+        return Encoding.of(self.flow, self.residual, ws, condition)
 
     def subset(self, name: str, row_count: int, rows: Sequence[int] | None, *, falling: bool) -> Subset:
         if rows is None:

@@ -12,7 +12,7 @@ from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.changes import Change, Edit, short
 from styleflow_core.editing.correction import Aim, Attempt, land
 from styleflow_core.editing.editor import CHECKS, Editor, State
-from styleflow_core.editing.gauge import Gauge
+from styleflow_core.editing.readings import ReadingsOf
 from styleflow_core.errors import StyleFlowError
 
 NEIGHBOURS = 48
@@ -24,10 +24,8 @@ class Condition(Edit):
     @classmethod
     def of(cls, attribute: Attribute, change: Change, typical: Reading, reached: Reading) -> "Condition":
         goal = attribute.target(change.value, typical)
-        found = cls.measured(attribute, change, typical, goal, reached)
         # A sample does not start from the typical picture, so near is enough, however little that differs.
-        near = attribute.miss(typical, reached, goal) <= 2 * attribute.tolerance
-        return found.model_copy(update={"on_target": found.on_target or near})
+        return cls.measured(attribute, change, typical, goal, reached, least_size=4 * attribute.tolerance)
 
     def __str__(self) -> str:
         reached = (
@@ -54,7 +52,7 @@ def sample(
     typical: State,
     seed: Sequence[int],
     truncation: float,
-    gauge: Gauge,
+    readings_of: ReadingsOf,
 ) -> Sample:
     """`typical` is any picture of the domain. It gives the unnamed attributes if the flow keeps no examples."""
     flow, random = editor.flow, np.random.default_rng(seed)
@@ -83,12 +81,12 @@ def sample(
 
     z = truncation * typical.ws.new_tensor(random.standard_normal((1, typical.ws.shape[1])))
     ws = flow.cnf.from_noise(z, condition).repeat(len(typical.ws), 1)
-    measure = gauge.quick or gauge.exact
+    measure = readings_of.preview or readings_of.render
     readings = measure(ws)
     aims = {name: Aim(goal, Subset(rows=tuple(range(len(ws))))) for name, goal in goals.items()}
     start = Attempt(editor.encode(ws, readings), readings)
     result = land(start, aims, measure, CHECKS if editor.correct else 0)
-    readings = gauge.exact(result.encoding.ws)
+    readings = readings_of.render(result.encoding.ws)
     last = {editor.domain.attribute(change.name).name: change for change in changes}
     conditions = tuple(
         Condition.of(flow.attributes[name], change, typical.readings[name], readings[name])

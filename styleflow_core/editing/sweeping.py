@@ -6,16 +6,12 @@ follows the flow's curve, so frames do not jitter as separately corrected edits 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
-from styleflow_core.domain.attributes import Angle, Continuous, Value
+from styleflow_core.domain.attributes import Value
 from styleflow_core.editing.changes import Change
 from styleflow_core.editing.editor import EditOptions, Editor, State
-from styleflow_core.editing.gauge import Gauge
+from styleflow_core.editing.readings import ReadingsOf
 from styleflow_core.errors import StyleFlowError
-
-SEGMENTS = 4
-WIDEST_TURN = 30  # degrees between two knots
 
 
 @dataclass(frozen=True)
@@ -23,7 +19,7 @@ class SweepPath:
     editor: Editor
     start: State
     knots: Sequence[State]
-    gauge: Gauge
+    readings_of: ReadingsOf
     stops: Sequence[Change]
     """What was asked for at each knot."""
 
@@ -34,24 +30,17 @@ class SweepPath:
         start: State,
         name: str,
         stops: Sequence[Value],
-        gauge: Gauge,
+        readings_of: ReadingsOf,
         steered: Callable[[Change], Change],
     ) -> "SweepPath":
         """`steered` gives the change that the editor must make, for one that is asked."""
         if len(stops) < 2:
             raise StyleFlowError(f"A sweep needs two values or more, as in {name}=FIRST..LAST.")
         attribute = editor.domain.attribute(name)
-        goals = [attribute.target(stop, start.readings[attribute.name]) for stop in stops]
-        if isinstance(attribute, Angle):  # not wrapped, so that 0..360 is a full turn
-            degrees = [float(stop) for stop in stops]  # type: ignore[arg-type]
-            turn = max(abs(b - a) for a, b in pairwise(degrees))
-            stops = _subdivided(degrees, min(max(round(turn / WIDEST_TURN), 1), 24))
-        elif isinstance(attribute, Continuous):
-            stops = _subdivided([goal[0] for goal in goals], max(SEGMENTS // (len(stops) - 1), 1))
         start = replace(start, previous=None, encoding=editor.encode(start.ws, start.readings))
-        asked = [Change.of(name, stop) for stop in stops]
-        knots = [editor.apply(start, steered(change), gauge, EditOptions("fast")) for change in asked]
-        return cls(editor, start, knots, gauge, asked)
+        asked = [Change.of(name, stop) for stop in attribute.knots(stops)]
+        knots = [editor.apply(start, steered(change), readings_of, EditOptions("fast")) for change in asked]
+        return cls(editor, start, knots, readings_of, asked)
 
     def at(self, share: float) -> tuple[State, Change]:
         """From 0 at the first stop to 1 at the last. Also gives the change that this stands for."""
@@ -62,7 +51,7 @@ class SweepPath:
         second = self.knots[int(index) + 1]
         assert self.start.encoding and first.encoding and second.encoding
         encoding = self.start.encoding.between(first.encoding, second.encoding, beyond)
-        readings, name = self.gauge.exact(encoding.ws), first.edits[-1].change.name
+        readings, name = self.readings_of.render(encoding.ws), first.edits[-1].change.name
         value = self.editor.domain.attribute(name).value(readings[name])
         edit = first.edits[-1].model_copy(
             update={
@@ -75,7 +64,3 @@ class SweepPath:
         )
         anchors = {**self.start.anchors, name: readings[name]}
         return State(encoding.ws, readings, anchors, (*self.start.edits, edit), encoding), edit.change
-
-
-def _subdivided(stops: Sequence[float], parts: int) -> list[float]:
-    return [a + (b - a) * part / parts for a, b in pairwise(stops) for part in range(parts)] + [stops[-1]]

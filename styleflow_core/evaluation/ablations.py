@@ -5,8 +5,8 @@ from pathlib import Path
 
 from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.layer_map import LayerMap
+from styleflow_core.editing.baselines import Baseline, Through
 from styleflow_core.editing.editor import Editor
-from styleflow_core.evaluation.rivals import Rival, Through
 from styleflow_core.training.dataset import Dataset
 from styleflow_core.training.flow import FlowTraining, train_flow
 
@@ -21,7 +21,7 @@ ABLATIONS = {
 }
 
 
-def fit_ablations(editor: Editor, data: Dataset, names: Iterable[str], folder: Path) -> dict[str, Rival]:
+def fit_ablations(editor: Editor, data: Dataset, names: Iterable[str], folder: Path) -> dict[str, Baseline]:
     """For the named attributes. Flows that are in `folder` already are kept."""
     attributes = editor.flow.attributes
 
@@ -32,11 +32,11 @@ def fit_ablations(editor: Editor, data: Dataset, names: Iterable[str], folder: P
         return Through.load(path, editor)
 
     own = dict.fromkeys(attributes, Through(editor))
-    trimmed = dict.fromkeys(attributes, Through(editor, trimmed=True))
-    found = {"trimmed": Rival(editor, trimmed)} if editor.trim else {}
-    found |= {UNCORRECTED: Rival(editor, own), "all-rows": Rival.of(editor, LayerMap(subsets={}), own)}
+    with_residual = dict.fromkeys(attributes, Through(editor, with_residual=True))
+    found = {"trimmed": Baseline(editor, with_residual)} if editor.residual else {}
+    found |= {UNCORRECTED: Baseline(editor, own), "all-rows": Baseline.of(editor, LayerMap(subsets={}), own)}
     for depth in DEPTHS:
         joint = fitted(f"joint-{depth}", list(attributes.values()), FlowTraining(layers=depth))
-        found[f"joint-{depth}"] = Rival(editor, dict.fromkeys(attributes, joint))
+        found[f"joint-{depth}"] = Baseline(editor, dict.fromkeys(attributes, joint))
     alone = {name: fitted(f"single-{name}", [attributes[name]], FlowTraining()) for name in names}
-    return found | {"single": Rival(editor, alone)}
+    return found | {"single": Baseline(editor, alone)}

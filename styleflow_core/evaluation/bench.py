@@ -10,8 +10,8 @@ from torch import Tensor
 from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.domain.protocols import IdentityMetric
 from styleflow_core.editing.editor import Editor, State
-from styleflow_core.editing.gauge import Gauge
-from styleflow_core.networks.generator import Generator
+from styleflow_core.editing.readings import ReadingsOf
+from styleflow_core.networks.generators.generator import Generator
 from styleflow_core.networks.resizing import resize
 
 Read = Callable[[Tensor], Mapping[str, Reading]]
@@ -32,8 +32,8 @@ class Bench:
     """Scores them."""
     perceptual: Callable[[Tensor], list[Tensor]]
     identity: IdentityMetric | None
-    sketch: Callable[[Tensor], Tensor] | None = None
-    """Quicker than `draw`, for the default method to search with."""
+    preview: Callable[[Tensor], Tensor] | None = None
+    """Cheaper than `draw`, for the default method to search with."""
 
     @property
     def attributes(self) -> Mapping[str, Attribute]:
@@ -45,10 +45,10 @@ class Bench:
         return lru_cache(maxsize=16)(lambda ws: View(self, ws))
 
     @property
-    def gauge(self) -> Gauge:
-        sketch = self.sketch
-        return Gauge(
-            lambda ws: self.view(ws).readings, (lambda ws: self.read(sketch(ws))) if sketch else None
+    def readings_of(self) -> ReadingsOf:
+        preview = self.preview
+        return ReadingsOf(
+            lambda ws: self.view(ws).readings, (lambda ws: self.read(preview(ws))) if preview else None
         )
 
     def of_seed(self, seed: int) -> "View":

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from styleflow_core.editing.methods import DEFAULT, METHODS
 from styleflow_core.evaluation.ablations import ABLATIONS
-from styleflow_core.evaluation.methods import DEFAULT, METHODS
 from styleflow_core.evaluation.records import Record
 from styleflow_core.evaluation.report import Report
 from styleflow_core.storage.atomic import write_text

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from styleflow_core.domain.protocols import IdentityMetric, Subject
+from styleflow_core.editing.tasks import Seen
 from styleflow_core.evaluation.oddness import SIZE, Oddness
-from styleflow_core.evaluation.tasks import Seen
 from styleflow_core.networks.maps import erode
 from styleflow_core.photos.canvas import Canvas
 from styleflow_core.photos.cutting import cut_out
@@ -33,26 +33,26 @@ class PhotoJudge:
     name: str
     photo: Photo
     subject: Subject
-    size: tuple[int, int]
+    cut: Callable[[Photo, Subject], Tensor]
     read: Callable[[Tensor], Seen]
     identity: IdentityMetric | None
     oddness_of: Oddness
 
     @cached_property
     def framed(self) -> Tensor:
-        return cut_out(self.photo, self.subject, self.size)
+        return self.cut(self.photo, self.subject)
 
     @cached_property
     def before(self) -> Seen:
         return self.read(self.framed)
 
     def reading(self, photo: Photo, subject: Subject) -> Seen:
-        return self.read(cut_out(photo, subject, self.size))
+        return self.read(self.cut(photo, subject))
 
     def distance(self, edited: Photo, subject: Subject) -> float | None:
         if self.identity is None:
             return None
-        return torch.dist(self._embedding, self.identity(cut_out(edited, subject, self.size))).item()
+        return torch.dist(self._embedding, self.identity(self.cut(edited, subject))).item()
 
     def oddness(self, edited: Photo) -> float:
         return Oddness.rise(

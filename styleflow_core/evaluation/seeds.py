@@ -7,13 +7,13 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from styleflow_core.editing.baselines import Baseline
+from styleflow_core.editing.methods import DEFAULT, PUBLISHED
+from styleflow_core.editing.tasks import Task
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.evaluation.ablations import UNCORRECTED
 from styleflow_core.evaluation.bench import Bench
-from styleflow_core.evaluation.methods import DEFAULT, PUBLISHED
 from styleflow_core.evaluation.records import Record
-from styleflow_core.evaluation.rivals import Rival
-from styleflow_core.evaluation.tasks import Task
 from styleflow_core.evaluation.trial import Trial
 
 ILLUSTRATED = 4
@@ -23,8 +23,8 @@ ILLUSTRATED = 4
 class Contest:
     bench: Bench
     tasks: Mapping[str, Task]
-    rivals: Mapping[str, Rival]
-    ablations: Mapping[str, Rival]
+    rivals: Mapping[str, Baseline]
+    ablations: Mapping[str, Baseline]
     job: str
     """Changes with whatever would change a record."""
 
@@ -42,7 +42,9 @@ class Contest:
                 f"{path.parent} was measured with another model or other settings. Delete it."
             )
         wanted = {**self.rivals, **(self.ablations if ablated else {})}
-        missing = {name: rival for name, rival in wanted.items() if not (record and name in record.outcomes)}
+        missing = {
+            name: baseline for name, baseline in wanted.items() if not (record and name in record.outcomes)
+        }
         if record and not missing:
             return record
         trial = Trial(self.bench, self.tasks, seed, illustrated=illustrated)
@@ -50,8 +52,8 @@ class Contest:
         outcomes, routes = dict(record.outcomes), dict(record.routes)
         if DEFAULT not in outcomes:
             outcomes[DEFAULT] = trial.of_default()
-        for name, rival in missing.items():
-            outcomes[name] = trial.of_rival(rival, sequences=name in self.rivals)
+        for name, baseline in missing.items():
+            outcomes[name] = trial.of_baseline(baseline, sequences=name in self.rivals)
         if UNCORRECTED in missing:
             routes = {name: trial.routes(wanted[name]) for name in (UNCORRECTED, PUBLISHED) if name in wanted}
         record = record.model_copy(update={"outcomes": outcomes, "routes": routes})

@@ -6,11 +6,11 @@ from statistics import fmean
 import torch
 from torch.nn import functional as F
 
+from styleflow_core.editing.methods import DEFAULT
+from styleflow_core.editing.tasks import mean_drift
 from styleflow_core.evaluation.intervals import fid, mean, rate
-from styleflow_core.evaluation.methods import DEFAULT
 from styleflow_core.evaluation.records import SEQUENCE, Outcome, Record
 from styleflow_core.evaluation.report import Geometry, Report, Scores, Setting, Verdict
-from styleflow_core.evaluation.tasks import mean_drift
 
 FEWEST = 5  # pictures for a verdict
 AT_EQUAL_CHANGE = ("distance", "drift")

@@ -11,13 +11,13 @@ import torch
 from torch.nn import functional as F
 
 from styleflow_core.domain.layer_map import Subset
+from styleflow_core.editing.baselines import Baseline
 from styleflow_core.editing.changes import Change
 from styleflow_core.editing.editor import EditOptions, Editor, State
+from styleflow_core.editing.tasks import Request, Task
 from styleflow_core.evaluation.bench import Bench, View
 from styleflow_core.evaluation.matching import Match, match
 from styleflow_core.evaluation.records import SEQUENCE, Outcome, Record, Route
-from styleflow_core.evaluation.rivals import Rival
-from styleflow_core.evaluation.tasks import Request, Task
 from styleflow_core.networks.pictures import to_image
 from styleflow_core.networks.signatures import rounded
 
@@ -68,10 +68,10 @@ class Trial:
             outcomes[SEQUENCE] = self._outcome(self.sequence, view, matched=True)
         return outcomes
 
-    def of_rival(self, rival: Rival, *, sequences: bool) -> dict[str, Outcome]:
-        singles = {title: self._edit(rival, self.start.state, title) for title in self.changes}
-        orders = self._inconsistencies(self._pairs(rival, singles)) if sequences else {}
-        matches = {title: self._match(rival, title, view) for title, (_, view) in singles.items()}
+    def of_baseline(self, baseline: Baseline, *, sequences: bool) -> dict[str, Outcome]:
+        singles = {title: self._edit(baseline, self.start.state, title) for title in self.changes}
+        orders = self._inconsistencies(self._pairs(baseline, singles)) if sequences else {}
+        matches = {title: self._match(baseline, title, view) for title, (_, view) in singles.items()}
         outcomes = {
             title: self._outcome([title], found.view, matched=found.matched).model_copy(
                 update=self._errors(title, singles[title][1]) | {"inconsistency": orders.get(title)}
@@ -81,18 +81,18 @@ class Trial:
         if sequences and self.sequence:
             ws, seen = self.start.ws, dict(self.start.readings)
             for title in self.sequence:  # each at the strength that matched alone
-                ws = rival.move(ws, seen, self._absolute(title), matches[title].strength)
+                ws = baseline.move(ws, seen, self._absolute(title), matches[title].strength)
                 seen[self.steered[title].attribute.name] = self.steered[title].goal
             matched = all(matches[title].matched for title in self.sequence)
             outcomes[SEQUENCE] = self._outcome(self.sequence, self.bench.view(ws), matched=matched)
         return outcomes
 
-    def routes(self, rival: Rival) -> dict[str, Route]:
+    def routes(self, baseline: Baseline) -> dict[str, Route]:
         """In W, as the condition moves in a straight line to what was asked."""
         w, shares = self.start.ws[:1], torch.linspace(0, 1, ROUTE_POINTS + 1)[1:].tolist()
         routes = {}
         for title, request in self.steered.items():
-            mover = rival.movers[request.attribute.name]
+            mover = baseline.movers[request.attribute.name]
             way = torch.cat([mover(w, request, Subset(rows=(0,), gain=share)) for share in shares]) - w
             aside = (way - way.new_tensor(shares)[:, None] * way[-1]).norm(dim=1).mean()
             routes[title] = Route(step=rounded(way[-1]), bend=(aside / way[-1].norm().clamp_min(1e-9)).item())
@@ -102,8 +102,8 @@ class Trial:
     def _default_singles(self) -> dict[str, tuple[State, View]]:
         return {title: self._edit(self.bench.editor, self.start.state, title) for title in self.changes}
 
-    def _edit(self, method: Editor | Rival, state: State, title: str) -> tuple[State, View]:
-        edited = method.apply(state, self._absolute(title), self.bench.gauge, EditOptions())
+    def _edit(self, method: Editor | Baseline, state: State, title: str) -> tuple[State, View]:
+        edited = method.apply(state, self._absolute(title), self.bench.readings_of, EditOptions())
         return edited, self.bench.view(edited.ws)
 
     def _absolute(self, title: str) -> Change:
@@ -111,20 +111,20 @@ class Trial:
         change, request = self.changes[title], self.steered[title]
         return Change.of(change.name, request.attribute.value(request.goal)) if change.relative else change
 
-    def _match(self, rival: Rival, title: str, unscaled: View) -> Match:
+    def _match(self, baseline: Baseline, title: str, unscaled: View) -> Match:
         def attempt(strength: float) -> View:
             if strength == 1:
                 return unscaled
             return self.bench.view(
-                rival.move(self.start.ws, self.start.readings, self._absolute(title), strength)
+                baseline.move(self.start.ws, self.start.readings, self._absolute(title), strength)
             )
 
-        progress = self.requests[title].progress
+        progress = self.requests[title].coded_progress
         target = progress(self._default_singles[title][1].judged)
         return match(attempt, lambda view: progress(view.judged), target, TRIES)
 
     def _pairs(
-        self, method: Editor | Rival, singles: Mapping[str, tuple[State, View]]
+        self, method: Editor | Baseline, singles: Mapping[str, tuple[State, View]]
     ) -> list[tuple[State, View]]:
         """Each edit of the sequence, followed by the next; the last is followed by the first."""
         following = self.sequence[1:] + self.sequence[:1]

@@ -9,12 +9,11 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
 
-from styleflow_core.domain.attributes import Continuous
 from styleflow_core.domain.layer_map import Subset
+from styleflow_core.editing.baselines import Mover
+from styleflow_core.editing.tasks import Request, Task, mean_drift
 from styleflow_core.evaluation.bench import Bench, View
 from styleflow_core.evaluation.matching import Match, match
-from styleflow_core.evaluation.rivals import Mover, is_falling
-from styleflow_core.evaluation.tasks import Request, Task, mean_drift
 from styleflow_core.networks.coding import coding_for
 
 FIRST_SEED = 3_000_000
@@ -69,13 +68,12 @@ class Tuner:
 
     def _cases(self, task: Task) -> dict[bool, Cases]:
         """By whether they lower the attribute, where that may take other rows than raising it."""
-        attribute, editor = task.attribute, self.bench.editor
-        two_ways = isinstance(attribute, Continuous) and not attribute.mirror_negates
+        editor = self.bench.editor
         groups: dict[bool, list[tuple[View, Request]]] = {False: [], True: []}
         for turn, view in enumerate(self._pool):
             if change := task.choose(editor, turn, view.readings):
                 request = Request.of(editor, change, view.readings)
-                groups[two_ways and is_falling(request)].append((view, request))
+                groups[request.is_falling].append((view, request))
         enough = (self.pictures + 1) // 2
         return {falling: cases[: self.pictures] for falling, cases in groups.items() if len(cases) >= enough}
 
@@ -133,7 +131,7 @@ class _Search:
                 lambda strength: self.bench.view(
                     mover(start.ws, request, Subset(rows=rows, gain=guess * strength))
                 ),
-                lambda view: request.progress(view.readings),
+                lambda view: request.coded_progress(view.readings),
                 self.reach,
                 TRIES if known else 2 * TRIES,
             )

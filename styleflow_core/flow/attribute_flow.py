@@ -1,5 +1,6 @@
-"""A flow whose conditions are a domain's named attributes, and its file."""
+"""A flow whose conditions are a domain's named attributes: what it knows of its data, and its file."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -20,6 +21,9 @@ from styleflow_core.storage.tensors import digest, load_tensors, save_tensors
 KIND = "flow"
 EXAMPLES = 2048
 NEIGHBOURS = 3
+# How far a condition may go beyond those in the training set, as a share of their span. A reading that saturates
+# hides how far from its threshold a picture is, and needs more room.
+OVERREACH, SATURATED_OVERREACH = 0.25, 1.3
 
 
 def codings_of(attributes: Sequence[Attribute], *, raw: bool) -> dict[str, Coding]:
@@ -67,8 +71,8 @@ class AttributeFlow(nn.Module):
         ]
         return torch.where(first == second, first, torch.cat(parts, 1))
 
-    def strain(self, ws: Tensor) -> float:
-        """How extreme a code's most extreme rows are, over all attributes together, in deviations.
+    def mahalanobis(self, ws: Tensor) -> float:
+        """The distance from the data's mean to the attributes that a code's most extreme rows imply, in deviations.
 
         Generators break where several extremes meet, though each alone would be fine. The paper's layout has no
         regression to read this from, and gives 0.
@@ -87,6 +91,22 @@ class AttributeFlow(nn.Module):
             return 0.0
         implied = self.cnf.first.implied(rows.mean(0))
         return (implied - implied.clamp(*self.reach))[self.columns[name]].abs().max().item()
+
+    def room(self, name: str, reading: Tensor) -> tuple[Tensor, Tensor]:
+        """The largest steps down and up that an attribute's condition may take."""
+        coding, (low, high) = self.codings[name], self.bounds[:, self.columns[name]]
+        if coding.width != reading.shape[1]:  # an angle has no ends
+            return reading - torch.inf, reading + torch.inf
+        margin = (OVERREACH if coding.standardised else SATURATED_OVERREACH) * (high - low)
+        return (low - margin - coding.encode(reading)).clamp_max(0), (
+            high + margin - coding.encode(reading)
+        ).clamp_min(0)
+
+    def deviation(self, name: str) -> float:
+        """Of an attribute's condition in the data. It is infinite for an angle, or if the flow keeps no examples."""
+        if not len(self.examples) or self.codings[name].width != self.attributes[name].width:
+            return math.inf
+        return self.examples[:, self.columns[name]].std(0).norm().item()
 
     def remember(self, w: Tensor, conditions: Tensor) -> None:
         """After the normalisation is fitted."""

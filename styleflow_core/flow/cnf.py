@@ -1,7 +1,9 @@
 """The conditional continuous normalizing flow of StyleFlow (Abdal et al. 2021).
 
 Given attributes a, it maps a latent w to Gaussian noise z and back: normalise, integrate dh/dt = f(t, h, a)
-from 0 to the end time, normalise again.
+from 0 to the end time, normalise again. Its density follows from the change of variables:
+
+    ln p(w | a) = ln N(z) + ∫ tr(∂f/∂h) dt + the normalisations' log-determinants
 
 >>> flow = ConditionalFlow(FlowSettings(width=4, conditions=1))
 >>> w, a = torch.randn(3, 4), torch.ones(3, 1)

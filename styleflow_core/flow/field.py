@@ -1,4 +1,7 @@
-"""The vector field dh/dt = f(t, h, a): ConcatSquash layers, as in the paper."""
+"""The vector field dh/dt = f(t, h, a): ConcatSquash layers, as in the paper.
+
+Each layer gives (W h + b) · sigmoid(G [t, a] + c) + S [t, a], with tanh between the layers.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise

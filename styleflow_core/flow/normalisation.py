@@ -42,7 +42,14 @@ class MovingNorm(nn.Module):
 class ConditionalWhitening(nn.Module):
     """Takes away w's linear regression on the attributes, and whitens what is left.
 
-    That much has a closed form, so the field has only the curved part to learn.
+    That much has a closed form, so the field has only the curved part to learn: h = (w − centre − a · slopes) · axes
+    / deviations.
+
+    >>> whitening, a = ConditionalWhitening(2, 1), torch.linspace(-1, 1, 500)[:, None]
+    >>> w = 3 * a + torch.randn(500, 2, generator=torch.Generator().manual_seed(0))
+    >>> whitening.fit(w, a)
+    >>> whitening.slopes.round(), whitening(w, a).std(0).round(decimals=1)
+    (tensor([[3., 3.]]), tensor([1., 1.]))
     """
 
     centre: Tensor

@@ -1,4 +1,10 @@
-"""Integrate an ordinary differential equation whose state is a tuple of tensors."""
+"""Integrate an ordinary differential equation whose state is a tuple of tensors.
+
+For dx/dt = x from 1, the answer is e:
+
+>>> Solver().solve(lambda t, state: state, (torch.ones(()),), 0, 1)[0].round(decimals=3)
+tensor(2.7180)
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial

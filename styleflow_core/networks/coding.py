@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from styleflow_core.domain.attributes import Angle, Attribute, Categorical, Continuous
+from styleflow_core.domain.attributes import Attribute
 
 Readings = Mapping[str, Tensor]
 """For each attribute's name, a tensor (N, width)."""
@@ -36,6 +36,15 @@ class Coding:
     def step(self, reading: Tensor, goal: Tensor) -> Tensor:
         """What `advance` must be given to turn one reading's code into another's."""
         return self.encode(goal) - self.encode(reading)
+
+    def difference(self, first: Tensor, second: Tensor) -> Tensor:
+        """Between readings, in their own unit."""
+        return self.step(first, second) if self.standardised else second - first
+
+    def progress(self, start: Tensor, reached: Tensor, goal: Tensor) -> Tensor:
+        """As `Attribute.progress`, but between codes, which tell a sure reading from a very sure one."""
+        asked = self.step(start, goal)
+        return (self.step(start, reached) * asked).sum(1) / asked.square().sum(1).clamp_min(1e-12)
 
     def advance(self, code: Tensor, step: Tensor) -> Tensor:
         return code + step
@@ -104,11 +113,12 @@ class _Circle(Coding):
 
 
 def coding_for(attribute: Attribute, *, harmonics: bool = False) -> Coding:
-    match attribute:
-        case Continuous(saturates=True):
-            return _Logit(attribute.low, attribute.high)
-        case Categorical():
+    """With `harmonics`, for a flow: an angle comes with its multiples."""
+    match attribute.code:
+        case "logit", (low, high):
+            return _Logit(low, high)
+        case "log_probabilities", _:
             return _LogProbabilities(attribute.width)
-        case Angle():
-            return _Circle(2 * attribute.harmonics if harmonics else 2)
+        case "circle", (multiples,):
+            return _Circle(2 * int(multiples) if harmonics else 2)
     return Coding(attribute.width)

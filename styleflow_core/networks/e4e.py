@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from styleflow_core.domain.frozen import Frozen
+from styleflow_core.networks.generators.stylegan_layers import ScaledLinear
 from styleflow_core.networks.resizing import resize
-from styleflow_core.networks.stylegan_layers import ScaledLinear
 
 INPUT_WIDTH = 256
 FIRST_MIDDLE_ROW, FIRST_FINE_ROW = 3, 7

@@ -27,6 +27,6 @@ def guided_filter(masks: Tensor, picture: Tensor, sigma: float, noise: float = 0
     inverse = adjugate / (adjugate[0] * spread[0]).sum(0)
     slopes = sum(column[:, None] * row for column, row in zip(inverse, covariance(masks, mean), strict=True))
     result = resize(blur(mean - (slopes * colour[0, :, None]).sum(0), sigma), full)
-    for slope, channel in zip(slopes, picture[0], strict=True):  # type: ignore[call-overload]
+    for slope, channel in zip(slopes, picture[0], strict=True):  # type: ignore[arg-type]
         result = result.addcmul(resize(blur(slope[None], sigma), full), channel)
     return result.clamp(0, 1)

@@ -87,8 +87,8 @@ def _pulled(weighted: Tensor, weights: Tensor) -> Tensor:
     if max(size_of(weights)) == 1:
         return weighted / weights.clamp_min(1e-12)
     coarse = resize(_pulled(blur(halved(weighted), 1), blur(halved(weights), 1)), size_of(weights))
-    doubt = 0.1 * weights.max() + 1e-12
-    return (weighted + doubt * (1 - weights) * coarse) / (weights + doubt * (1 - weights))
+    uncertainty = 0.1 * weights.max() + 1e-12
+    return (weighted + uncertainty * (1 - weights) * coarse) / (weights + uncertainty * (1 - weights))
 
 
 def _each(operation: Callable[[np.ndarray], np.ndarray], x: Tensor) -> Tensor:

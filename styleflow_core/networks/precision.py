@@ -21,16 +21,16 @@ def quick_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", enabled=pays(device))
 
 
-class Sketcher:
+class HalfPrecision:
     """Draws at the preview's size, with a bfloat16 copy of the networks if that gives the same picture."""
 
     def __init__(self, preview: Preview) -> None:
         self.size, self._copy = preview.size, _halved(preview)
         self._preview = self._copy or preview
 
-    def draw(self, ws: Tensor, *, rough: bool) -> Tensor:
-        """The cheapest picture there is, or else the full one, reduced."""
-        network = self._preview.rough if rough else self._preview.generator.synthesize
+    def draw(self, ws: Tensor, *, render: bool) -> Tensor:
+        """The cheapest picture there is, or else the render, reduced."""
+        network = self._preview.generator.synthesize if render else self._preview.cheapest
         return resize(_in_bfloat16(network, ws) if self._copy else network(ws), self.size)
 
 
@@ -47,7 +47,7 @@ def _halved(preview: Preview) -> Preview | None:
     trial = generator.broadcast(generator.w_avg[None])
     try:
         copy = Preview(deepcopy(generator).bfloat16(), preview.head and deepcopy(preview.head).bfloat16())
-        error = (_in_bfloat16(copy.rough, trial) - preview.rough(trial)).abs().mean()
+        error = (_in_bfloat16(copy.cheapest, trial) - preview.cheapest(trial)).abs().mean()
     except (RuntimeError, TypeError):  # a plugin's generator can be any module
         return None
     return copy if error < TOLERANCE else None

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.networks.generator import Generator, StagedGenerator
+from styleflow_core.networks.generators.generator import Generator, StagedGenerator
 from styleflow_core.networks.resizing import reduced_size, resize
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.storage.tensors import load_tensors, save_tensors
@@ -71,16 +71,16 @@ class Preview:
         self.size = reduced_size(generator.size, SIDE)
         # What an edit last measured is what gets shown next. Tensors hash by identity, and codes never change.
         self.features = lru_cache(maxsize=1)(lambda ws: cast(StagedGenerator, generator).features(ws[None]))
-        self.full = lru_cache(maxsize=1)(self._full)
-        self._quick = lru_cache(maxsize=1)(lambda ws: self._from_features(self.features(ws), ws[None]))
+        self.render = lru_cache(maxsize=1)(self._render)
+        self._cached = lru_cache(maxsize=1)(lambda ws: self._from_features(self.features(ws), ws[None]))
 
     def __call__(self, ws: Tensor) -> Tensor:
         # On a CPU, one picture's features fit the cache and a batch's do not.
         return torch.cat([self._draw(part) for part in ws.split(1 if ws.is_cpu else 16)])
 
-    def of(self, ws: Tensor, *, exact: bool) -> Tensor:
-        """One code's picture (1, 3, h, w) at the preview's size; if `exact`, reduced from the full one."""
-        return resize(self.full(ws), self.size) if exact or self.head is None else self._quick(ws)
+    def of(self, ws: Tensor, *, render: bool) -> Tensor:
+        """One code's picture (1, 3, h, w) at the preview's size; if `render`, reduced from the render."""
+        return resize(self.render(ws), self.size) if render or self.head is None else self._cached(ws)
 
     @property
     def needs_head(self) -> bool:
@@ -88,9 +88,11 @@ class Preview:
         can_have_one = isinstance(self.generator, StagedGenerator) and self.size != self.generator.size
         return can_have_one and self.head is None
 
-    def rough(self, ws: Tensor) -> Tensor:
+    def cheapest(self, ws: Tensor) -> Tensor:
         """The cheapest picture there is. It is the preview itself unless that `needs_head`."""
-        return resize(self.generator.sketch(ws, self.size[0]), self.size) if self.needs_head else self(ws)
+        return (
+            resize(self.generator.early_output(ws, self.size[0]), self.size) if self.needs_head else self(ws)
+        )
 
     def _draw(self, ws: Tensor) -> Tensor:
         if self.head is None or not isinstance(self.generator, StagedGenerator):
@@ -101,7 +103,7 @@ class Preview:
         assert self.head and isinstance(self.generator, StagedGenerator)
         return resize(self.head(features, ws[:, list(self.generator.late_rows)]), self.size)
 
-    def _full(self, ws: Tensor) -> Tensor:
+    def _render(self, ws: Tensor) -> Tensor:
         generator = self.generator
         if (
             isinstance(generator, StagedGenerator)

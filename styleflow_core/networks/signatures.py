@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.domain.signature import Signature
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generators.generator import Generator
 
 
 @torch.no_grad()

@@ -1,13 +1,13 @@
 """From a photo to the framed picture that a generator can draw.
 
-Where the frame leaves the photo, the gap is filled as in the FFHQ data set (Karras et al. 2019), since
-that is what generators have seen there: a mirror image that blurs, then fades to the median colour.
+Where the frame leaves the photo, the gap gets a mirror image, which a domain's `Padding` can blur and fade.
 """
 
 import numpy as np
 from PIL import Image
 from torch import Tensor
 
+from styleflow_core.domain.declaration import Padding
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.pictures import to_tensor
@@ -15,12 +15,11 @@ from styleflow_core.photos.colour import to_srgb
 from styleflow_core.photos.photo import Photo
 from styleflow_core.photos.warping import bounding_box, frame_to_photo, placement, shrink_for, warp
 
-# As shares of the frame's side.
-_MARGIN, _LEAST_PADDING, _BLUR = 0.1, 0.3, 0.02
-_BLUR_RESOLUTION = 192  # pixels along that side: plenty for so wide a blur
+_MARGIN = 0.1  # of the frame's side
+_BLUR_RESOLUTION = 192  # pixels along that side: plenty for a wide blur
 
 
-def cut_out(photo: Photo, subject: Subject, size: tuple[int, int]) -> Tensor:
+def cut_out(photo: Photo, subject: Subject, size: tuple[int, int], padding: Padding | None = None) -> Tensor:
     """The subject's frame as (1, 3, height, width) in sRGB. Only the pixels around the frame are read."""
     corners = np.asarray(subject.corners, float)
     side = np.linalg.norm(corners[[1, 3]] - corners[0], axis=1).mean()
@@ -33,9 +32,9 @@ def cut_out(photo: Photo, subject: Subject, size: tuple[int, int]) -> Tensor:
     crop, to_small_crop = shrink_for(photo.pixels[top:bottom, left:right], to_crop)
     crop = np.asarray(to_srgb(Image.fromarray(crop), photo.profile))
     framed = warp(crop, to_small_crop, size)
-    if np.abs(corners - corners.clip(0, photo.size)).max() > 0.5:
-        padding = np.abs(wanted - present).clip(min=_LEAST_PADDING * side)
-        framed = _fade_outwards(framed, crop, to_crop, present[1] - present[0], padding, side)
+    if padding and np.abs(corners - corners.clip(0, photo.size)).max() > 0.5:
+        depths = np.abs(wanted - present).clip(min=padding.fade * side)
+        framed = _fade_outwards(framed, crop, to_crop, present[1] - present[0], depths, side, padding.blur)
     return to_tensor(Image.fromarray(framed))
 
 
@@ -46,6 +45,7 @@ def _fade_outwards(
     extent: np.ndarray,
     padding: np.ndarray,
     side: float,
+    blur: float,
 ) -> np.ndarray:
     """`crop` may have been shrunk; the other measures are in the photo's pixels, from the crop's corner."""
     import cv2
@@ -55,7 +55,7 @@ def _fade_outwards(
     width, height = np.ceil((extent + padding.sum(axis=0)) / step).astype(int)
     as_shrunk = placement(*(crop.shape[1::-1] / extent))
     canvas = warp(*shrink_for(crop, as_shrunk @ canvas_to_crop), (height, width)).astype(np.float32)
-    blurred = cv2.GaussianBlur(canvas, (0, 0), _BLUR * _BLUR_RESOLUTION)
+    blurred = cv2.GaussianBlur(canvas, (0, 0), blur * _BLUR_RESOLUTION)
 
     # The depth into the padding: 0 at the crop's edge, 1 at the canvas's, negative inside the crop.
     centres = (np.indices((width, height)).T + 0.5) * step - padding[0]

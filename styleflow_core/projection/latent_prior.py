@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.flow.normalisation import principal_axes
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generators.generator import Generator
 
 SAMPLES = 4096
 

@@ -13,21 +13,22 @@ from itertools import count
 import torch
 from torch import Tensor
 
-from styleflow_core.networks.precision import Sketcher
+from styleflow_core.networks.precision import HalfPrecision
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
 from styleflow_core.projection.descent import Adam, GaussNewton, descend
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual
 
-STEPS = {"fast": (20, 0), "balanced": (30, 17), "best": (60, 60)}
-"""On the preview, and then on the full picture, whose sharpness and fine colours the preview cannot tell."""
-FULL_PACE, FULL_DOUBT = 0.6, 0.25  # those steps are short and few, which holds the code back as a prior does
+RENDER_PACE, RENDER_UNCERTAINTY = (
+    0.6,
+    0.25,
+)  # those steps are short and few, which holds the code back as a prior does
 REFRESH_EVERY = 8  # steps between looks at the full picture, to make up what the cheap one lacks
 
 
 @dataclass(frozen=True, eq=False)
-class OptimisingProjector:
+class LatentSearch:
     preview: Preview
     prior: LatentPrior
     perceptual: Perceptual
@@ -59,39 +60,48 @@ class OptimisingProjector:
         generator, size = self.preview.generator, (picture.shape[2], picture.shape[3])
         code = torch.cat([self.prior.whiten(start), start.new_zeros(generator.rows, generator.w_dim)])
         anchor, done = self.prior.whiten(typical), count(1)
-        doubt = (self.preview.size[0] / size[0]) ** 2  # fewer pixels are less evidence against the prior
-        if doubt > 1:  # and the preview is sharper than such a picture already
+        uncertainty = (
+            self.preview.size[0] / size[0]
+        ) ** 2  # fewer pixels are less evidence against the prior
+        if uncertainty > 1:  # and the preview is sharper than such a picture already
             steps = sum(steps), 0
 
-        def search(length: int, pace: float, doubt: float, *, rough: bool) -> None:
-            draw, distance = self._drawing(rough=rough), self._distance_to(picture, weight, coarse=rough)
+        def search(length: int, pace: float, uncertainty: float, *, render: bool) -> None:
+            draw, distance = (
+                self._drawing(render=render),
+                self._distance_to(picture, weight, coarse=not render),
+            )
 
             def loss() -> Tensor:
                 white = code[:1] + code[1:]
                 drawn = resize(draw(self.prior.colour(white)[None]), size)
                 implied = (white - anchor) @ self._implied
-                return distance(drawn) + doubt * (
+                return distance(drawn) + uncertainty * (
                     (self._stiffness * code.square()).sum() + implied.square().sum()
                 )
 
             for _ in descend(
-                code.requires_grad_(), loss, self._descent(code, doubt, rough=rough), length, pace
+                code.requires_grad_(), loss, self._descent(code, uncertainty, render=render), length, pace
             ):
                 on_step(next(done) / sum(steps))
 
-        search(steps[0], 1, doubt, rough=True)
+        search(steps[0], 1, uncertainty, render=False)
         if steps[1]:
-            search(steps[1], FULL_PACE, FULL_DOUBT, rough=False)
+            search(steps[1], RENDER_PACE, RENDER_UNCERTAINTY, render=True)
         return self.prior.colour(code[:1] + code[1:])[None]
 
-    def _drawing(self, *, rough: bool) -> Callable[[Tensor], Tensor]:
+    def _drawing(self, *, render: bool) -> Callable[[Tensor], Tensor]:
         calls, missing = count(), self.prior.mean.new_zeros(())
 
         def draw(ws: Tensor) -> Tensor:
             nonlocal missing
-            drawn = self._sketcher.draw(ws, rough=rough)
-            if rough and (self.preview.head or self.preview.needs_head) and next(calls) % REFRESH_EVERY == 0:
-                missing = self._sketcher.draw(ws.detach(), rough=False) - drawn.detach()
+            drawn = self._halved_preview.draw(ws, render=render)
+            if (
+                not render
+                and (self.preview.head or self.preview.needs_head)
+                and next(calls) % REFRESH_EVERY == 0
+            ):
+                missing = self._halved_preview.draw(ws.detach(), render=True) - drawn.detach()
             return drawn + missing
 
         return draw
@@ -106,18 +116,18 @@ class OptimisingProjector:
 
         return distance
 
-    def _descent(self, code: Tensor, doubt: float, *, rough: bool) -> Adam | GaussNewton:
+    def _descent(self, code: Tensor, uncertainty: float, *, render: bool) -> Adam | GaussNewton:
         if self.curvature is None:
             return Adam(code)
         prior = self._stiffness[..., None] * torch.eye(code.shape[1], device=code.device)
         prior += self._implied @ self._implied.T
         prior[0] += (len(code) - 2) * self._implied @ self._implied.T  # the shared w reaches every row
-        factors = self.curvature[0 if rough else 1] @ self.prior.axes * self.prior.deviations
-        return GaussNewton(code, factors, doubt * prior)
+        factors = self.curvature[int(render)] @ self.prior.axes * self.prior.deviations
+        return GaussNewton(code, factors, uncertainty * prior)
 
     @cached_property
-    def _sketcher(self) -> Sketcher:
-        return Sketcher(self.preview)
+    def _halved_preview(self) -> HalfPrecision:
+        return HalfPrecision(self.preview)
 
     @cached_property
     def _stiffness(self) -> Tensor:

@@ -56,13 +56,13 @@ def _copy_template(folder: Path, values: dict[str, str]) -> None:
 
 def _fit_example(folder: Path, package: str) -> None:
     """Fitted here and not kept in the template, so that the files are always in the present formats."""
-    from styleflow_core.api.fitting import fit
-    from styleflow_core.api.loading import load
+    from styleflow_core.models.loading import load_parts
+    from styleflow_core.training.fitting import fit
 
     with _importable(folder, package):
         (domain,) = declared_by(import_module(package))
         (model,), (generator,) = domain.models.values(), domain.generators
-        fit(load(domain, generator=generator, device="cpu"), model, samples=EXAMPLE_SAMPLES)
+        fit(load_parts(domain, generator=generator, device="cpu"), model, samples=EXAMPLE_SAMPLES)
     shutil.rmtree(model / "dataset")
 
 

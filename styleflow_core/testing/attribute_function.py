@@ -1,6 +1,5 @@
 """Checks of an attribute function, on the generator's own pictures."""
 
-import math
 from collections.abc import Mapping
 from statistics import median
 
@@ -8,17 +7,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Continuous
 from styleflow_core.networks.resizing import resize
 from styleflow_core.testing.check import require
 from styleflow_core.testing.specimen import Specimen
 
 
 def reading_shapes(specimen: Specimen) -> None:
-    reader, declared = specimen.model.reader, {a.name: a for a in specimen.domain.attributes}
+    function, declared = (
+        specimen.model.parts.attribute_function,
+        {a.name: a for a in specimen.domain.attributes},
+    )
     for count in (1, 3):
         pictures = specimen.pictures[:count]
-        given = reader.functions[0](pictures.clone())
+        given = function.functions[0](pictures.clone())
         require(isinstance(given, Mapping), "The attribute function must return a dict, by attribute name.")
         for name, values in given.items():
             require(name in declared, f"The attribute function reads {name!r}, which is not declared.")
@@ -27,7 +28,7 @@ def reading_shapes(specimen: Specimen) -> None:
                 shape == (count, width) or (width == 1 and shape == (count,)),
                 f"{name} of {count} picture(s) must be shaped {(count, width)}, and is {shape}.",
             )
-        reader(pictures.clone())  # refuses to leave an attribute out
+        function(pictures.clone())  # refuses to leave an attribute out
 
 
 def reading_ranges(specimen: Specimen) -> None:
@@ -36,36 +37,21 @@ def reading_ranges(specimen: Specimen) -> None:
         values = readings[attribute.name]
         values = values[values.isfinite().all(1)]
         require(2 * len(values) > len(specimen.pictures), f"{attribute.name} is NaN for most pictures.")
-        if expected := _unmet_range(attribute, values):
+        if expected := attribute.unmet_range(values.tolist()):
             low, high = values.aminmax()
             require(False, f"{attribute.name} reads from {low:.3g} to {high:.3g}, and must be {expected}.")
 
 
-def _unmet_range(attribute: Attribute, values: Tensor) -> str | None:
-    probable = values.min() >= 0 and values.max() <= 1
-    match attribute:
-        case Binary() if not probable:
-            return "a probability"
-        case Categorical() if not (probable and (values.sum(1) - 1).abs().max() < 0.01):
-            return "a probability for each choice, summing to 1"
-        case Angle() if values.abs().max() <= math.tau:
-            return "in degrees"
-        # A few pictures can lie outside what edits may ask for.
-        case Continuous() if (
-            not attribute.low - attribute.tolerance <= values.median() <= attribute.high + attribute.tolerance
-        ):
-            return attribute.valid_values
-    return None
-
-
 def reading_repeatability(specimen: Specimen) -> None:
-    pictures, reader = specimen.pictures.clone(), specimen.model.reader
-    first = reader(pictures)
+    pictures, function = specimen.pictures.clone(), specimen.model.parts.attribute_function
+    first = function(pictures)
     require(
         torch.equal(pictures, specimen.pictures),
         "The attribute function changes its argument. Work on a copy.",
     )
-    _require_same(specimen, first, reader(pictures), 0.1, "from call to call. Is a network in training mode?")
+    _require_same(
+        specimen, first, function(pictures), 0.1, "from call to call. Is a network in training mode?"
+    )
 
 
 def reading_batch_independence(specimen: Specimen) -> None:
@@ -87,7 +73,7 @@ def reading_at_any_size(specimen: Specimen) -> None:
 
 
 def _read(specimen: Specimen, pictures: Tensor) -> dict[str, Tensor]:
-    return specimen.model.reader(pictures.clone())
+    return specimen.model.parts.attribute_function(pictures.clone())
 
 
 def _require_same(

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from styleflow_core.api.loading import load
+from styleflow_core.api.model import load
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.fetching import is_cached
 from styleflow_core.domain.manifest import Manifest

@@ -9,9 +9,9 @@ from PIL.Image import Image
 
 from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
-from styleflow_core.domain.attributes import Binary, Categorical, Vector
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.registry import installed
+from styleflow_core.errors import StyleFlowError
 from styleflow_core.testing.check import Skip, require
 
 _DECLARE = """
@@ -53,17 +53,15 @@ def names_can_be_typed(domain: Domain) -> None:
             attribute.name not in options,
             f"{attribute.name!r} is an option of edit() or sample() too. Rename the attribute.",
         )
-        words = list(attribute.aliases)
-        match attribute:
-            case Binary():
-                words += attribute.labels
-            case Vector():
-                words += attribute.presets
-            case Categorical():
-                distinct = {choice.lower() for choice in attribute.choices}
-                require(len(distinct) == attribute.width, f"Two choices of {attribute.name} share a name.")
-        for word in words:
+        distinct = {word.lower() for word in attribute.words}
+        require(len(distinct) == len(attribute.words), f"Two choices of {attribute.name} share a name.")
+        for word in attribute.aliases:
             require(word == word.strip().lower(), f"Write {word!r} of {attribute.name} in lower case.")
+        for word in attribute.words:
+            try:
+                attribute.label(word)
+            except StyleFlowError:
+                require(False, f"Write {word!r} of {attribute.name} in lower case.")
 
 
 def values_are_valid(domain: Domain) -> None:
@@ -73,10 +71,8 @@ def values_are_valid(domain: Domain) -> None:
     for name in domain.authors_order:
         domain.attribute(name)
     for attribute in domain.attributes:
-        if isinstance(attribute, Vector) and attribute.thumbnail:
-            for preset in attribute.presets:
-                drawn = attribute.thumbnail(attribute.target(preset, [0.0] * attribute.width))
-                require(isinstance(drawn, Image), f"The thumbnail of {attribute.name} must be a PIL image.")
+        for drawn in attribute.thumbnails([0.0] * attribute.width).values():
+            require(isinstance(drawn, Image), f"The thumbnail of {attribute.name} must be a PIL image.")
 
 
 CHECKS = (imports_no_torch, names_can_be_typed, values_are_valid)

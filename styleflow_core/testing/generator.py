@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generators.generator import Generator
 from styleflow_core.testing.check import require, require_floats
 from styleflow_core.testing.specimen import Specimen
 

@@ -1,15 +1,15 @@
 """Checks of a model: its files, and the edits that they give."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from styleflow_core.api.picture import Picture
-from styleflow_core.domain.attributes import Angle, Attribute, Categorical, Continuous, Reading, Value, Vector
+from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.manifest import MANIFEST, Manifest
 from styleflow_core.domain.sources import LocalFile
 from styleflow_core.editing.changes import Change
+from styleflow_core.editing.tasks import Task
 from styleflow_core.testing.check import Skip, require
 from styleflow_core.testing.specimen import SEEDS, Specimen
 
@@ -48,26 +48,14 @@ def files_belong_together(specimen: Specimen) -> None:
 def no_change_changes_nothing(specimen: Specimen) -> None:
     picture = specimen.model.from_seed(0)
     for attribute in _editable(specimen):
-        if isinstance(attribute, Categorical):  # naming the present choice asks for more certainty
+        value = picture.attributes[attribute.name]
+        if isinstance(value, str):  # naming the present choice asks for more certainty
             continue
-        if isinstance(attribute, Vector):
-            change = Change.of(attribute.name, picture.attributes[attribute.name])
-        else:
-            change = Change.of(attribute.name, 0, relative=True)
+        change = Change.of(attribute.name, attribute.askable(value))
         require(
-            np.allclose(picture.edit(change).latent, picture.latent, atol=1e-4)
-            or _just_outside(attribute, picture),
-            f"{change} changes seed 0, which reads {picture.attributes[attribute.name]}. Is that in its range?",
+            np.allclose(picture.edit(change).latent, picture.latent, atol=1e-4),
+            f"{change} changes seed 0, which reads {value}. Is that in its range?",
         )
-
-
-def _just_outside(attribute: Attribute, picture: Picture) -> bool:
-    """A relative edit ends inside the range, so from just outside it even a zero step is a small change."""
-    now = picture._state.readings[attribute.name]
-    return (
-        isinstance(attribute, Continuous)
-        and 0 < attribute.distance(now, attribute.shifted(0, now)) <= attribute.tolerance
-    )
 
 
 def edits_move_towards_targets(specimen: Specimen) -> None:
@@ -81,29 +69,15 @@ def edits_move_towards_targets(specimen: Specimen) -> None:
 
 
 def _moves(attribute: Attribute, pictures: list[Picture]) -> bool:
-    moved = 0
-    for picture in pictures:
-        target = _distant_value(attribute, picture._state.readings[attribute.name])
-        moved += picture.edit(Change.of(attribute.name, target)).edits[-1].delivered >= PROGRESS
+    """The change comes from the declaration alone, so that a flow which has seen no variety cannot pass."""
+    deviation = (getattr(attribute, "high", 0) - getattr(attribute, "low", 0)) / 6
+    task, moved = Task.usual(attribute, deviation), 0
+    for turn, picture in enumerate(pictures):
+        if change := task.choose(picture.state.parts.editor, turn, picture.state.readings, least=1):
+            moved += picture.edit(change).edits[-1].delivered >= PROGRESS
         if moved == MOVED_PICTURES:
             return True
     return False
-
-
-def _distant_value(attribute: Attribute, now: Reading) -> Value:
-    """Chosen from the declaration alone, so that a flow which has seen no variety cannot pass."""
-    candidates: Sequence[Value] = ()
-    match attribute:
-        case Angle():
-            candidates = [now[0] + 45]
-        case Categorical():
-            candidates = [choice for choice in attribute.choices if choice != attribute.value(now)][:1]
-        case Vector():
-            candidates = list(attribute.presets)
-        case Continuous():
-            margin = 0 if attribute.saturates else (attribute.high - attribute.low) / 4
-            candidates = [attribute.low + margin, attribute.high - margin]
-    return max(candidates, key=lambda value: attribute.distance(now, attribute.target(value, now)))
 
 
 def _editable(specimen: Specimen) -> list[Attribute]:

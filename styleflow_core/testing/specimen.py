@@ -8,7 +8,7 @@ from torch import Tensor
 
 from styleflow_core.api.model import Model
 from styleflow_core.domain.declaration import Domain
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generators.generator import Generator
 
 SEEDS = range(8)
 

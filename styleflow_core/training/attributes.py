@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Vector
+from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.protocols import AttributeFunction
 from styleflow_core.errors import StyleFlowError
@@ -106,25 +106,9 @@ def score(
             labels = data.labels[attribute.name]
             readings = torch.cat([chunk[attribute.name] for chunk in chunks]).cpu().view_as(labels)
             known = labels.isfinite().all(1)
-            scores[attribute.name] = _agreement(attribute, readings[known], labels[known])
+            if known.any():
+                scores[attribute.name] = attribute.agreement(readings[known].tolist(), labels[known].tolist())
     return scores
-
-
-def _agreement(attribute: Attribute, readings: Tensor, labels: Tensor) -> dict[str, float]:
-    match attribute:
-        case Binary():
-            return {"accuracy": ((readings > 0.5) == (labels > 0.5)).float().mean().item()}
-        case Categorical():
-            return {"accuracy": (readings.argmax(1) == labels.argmax(1)).float().mean().item()}
-        case Vector():
-            each = torch.cat([readings, labels], 1).T.corrcoef().diagonal(attribute.size)
-            return {"mean_correlation": each.mean().item(), "lowest_correlation": each.min().item()}
-    errors = torch.tensor(
-        [attribute.distance(*pair) for pair in zip(readings.tolist(), labels.tolist(), strict=True)]
-    )
-    if isinstance(attribute, Angle):
-        return {"median_error": errors.median().item()}
-    return {"mean_error": errors.mean().item()}
 
 
 def _standardise(network: AttributeNetwork, labels: Readings) -> None:

@@ -16,7 +16,7 @@ from styleflow_core.domain.documents import Document
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.coding import Readings
-from styleflow_core.networks.generator import Generator
+from styleflow_core.networks.generators.generator import Generator
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 from styleflow_core.training import workers
 

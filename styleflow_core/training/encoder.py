@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from styleflow_core.domain.signature import Signature
 from styleflow_core.networks.encoder import SIZE, Encoder, EncoderSettings, describe
-from styleflow_core.networks.precision import Sketcher, quick_precision
+from styleflow_core.networks.precision import HalfPrecision, quick_precision
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
 from styleflow_core.networks.signatures import signature_of
@@ -29,22 +29,22 @@ KIND = "encoder's training shard"
 TRUNCATION = 0.9
 EPOCHS, BATCH = 10, 64
 HELD_OUT, SHARD = 200, 50
-ROUGH_PROBES, FULL_PROBES = 500, 200
+PREVIEW_PROBES, RENDER_PROBES = 500, 200
 
 
 def train_encoder(preview: Preview, perceptual: Perceptual, output: Path, pictures: int) -> float:
     """Gives the share of w's visible variance that it explains, on further pictures that it was not trained on."""
-    generator, sketcher, signature = preview.generator, Sketcher(preview), signature_of(preview.generator)
+    generator, halved, signature = preview.generator, HalfPrecision(preview), signature_of(preview.generator)
     device, shards = generator.w_avg.device, _Shards(output.with_name(output.name + ".shards"), signature)
     with torch.no_grad():
         w = generator.draw(
-            [FIRST_SEED + i for i in range(max(pictures + HELD_OUT, ROUGH_PROBES))], TRUNCATION
+            [FIRST_SEED + i for i in range(max(pictures + HELD_OUT, PREVIEW_PROBES))], TRUNCATION
         )
         codes, prior = generator.broadcast(w), LatentPrior.of(generator)
-        bank = shards.of("pictures", partial(_features, sketcher, perceptual), codes[: pictures + HELD_OUT])
+        bank = shards.of("pictures", partial(_features, halved, perceptual), codes[: pictures + HELD_OUT])
         probes = (
-            shards.of(name, partial(probe, sketcher, perceptual, rough=name == "previews"), codes[:count])
-            for name, count in (("previews", ROUGH_PROBES), ("renders", FULL_PROBES))
+            shards.of(name, partial(probe, halved, perceptual, render=name == "renders"), codes[:count])
+            for name, count in (("previews", PREVIEW_PROBES), ("renders", RENDER_PROBES))
         )
         curvature = torch.stack([curvature_of(some.to(device), prior) for some in probes])
     with seeded(0):
@@ -100,9 +100,9 @@ class _Shards:
         return values
 
 
-def _features(sketcher: Sketcher, perceptual: Perceptual, codes: Tensor) -> Tensor:
+def _features(halved: HalfPrecision, perceptual: Perceptual, codes: Tensor) -> Tensor:
     """(N, GRID, GRID, channels), in 16 bits."""
-    drawn = _spoilt(torch.cat([resize(sketcher.draw(ws, rough=True), SIZE) for ws in codes.split(10)]))
+    drawn = _spoilt(torch.cat([resize(halved.draw(ws, render=False), SIZE) for ws in codes.split(10)]))
     with quick_precision(codes.device):
         features = torch.cat([describe(perceptual.backbone, batch) for batch in drawn.split(10)])
     return features.permute(0, 2, 3, 1).half().contiguous()

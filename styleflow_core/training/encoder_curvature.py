@@ -7,7 +7,7 @@ code (Wang and Ponce 2021). So it is measured once, and projection takes Gaussâ€
 import torch
 from torch import Tensor
 
-from styleflow_core.networks.precision import Sketcher
+from styleflow_core.networks.precision import HalfPrecision
 from styleflow_core.networks.randomness import normal_like
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual
@@ -15,12 +15,12 @@ from styleflow_core.projection.perceptual import Perceptual
 DIRECTIONS = 192
 
 
-def probe(sketcher: Sketcher, perceptual: Perceptual, codes: Tensor, *, rough: bool) -> Tensor:
+def probe(halved: HalfPrecision, perceptual: Perceptual, codes: Tensor, *, render: bool) -> Tensor:
     """Gradients of random projections of what projection compares. Their covariance is the curvature."""
     each = [ws.clone().requires_grad_() for ws in codes.split(1)]
     with torch.enable_grad():
         for ws in each:
-            compared = perceptual.compared(sketcher.draw(ws, rough=rough), coarse=rough)
+            compared = perceptual.compared(halved.draw(ws, render=render), coarse=not render)
             torch.autograd.backward(compared, [normal_like(x) for x in compared])
     return torch.cat([ws.grad for ws in each if ws.grad is not None])
 

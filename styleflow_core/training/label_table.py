@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Continuous, Vector
+from styleflow_core.domain.attributes import Attribute
 from styleflow_core.errors import StyleFlowError
 
 FILE = "file"
@@ -82,30 +82,18 @@ def _heading(cell: str) -> str:
 
 
 def _column(attribute: Attribute, cells: dict[int, str]) -> list[list[float]]:
-    words = [word.lower() for word in _words(attribute)]
+    words = [word.lower() for word in attribute.words]  # `none` can be one, and is then no empty cell
     given = {
         line: cell for line, cell in cells.items() if cell.lower() in words or cell.lower() not in _MISSING
     }
     numbers = {line: cell.replace("−", "-") for line, cell in given.items() if cell.lower() not in words}
-    if not isinstance(attribute, Vector | Categorical):
+    if attribute.width == 1:
         numbers = _with_decimal_points(attribute.name, numbers)
     given |= numbers
     return [
         _reading(attribute, given[line], line) if line in given else [math.nan] * attribute.width
         for line in cells
     ]
-
-
-def _words(attribute: Attribute) -> Sequence[str]:
-    """Its values that are names. `none` can be one, and is then no empty cell."""
-    match attribute:
-        case Binary():
-            return attribute.labels
-        case Categorical():
-            return attribute.choices
-        case Vector():
-            return list(attribute.presets)
-    return ()
 
 
 def _with_decimal_points(name: str, cells: dict[int, str]) -> dict[int, str]:
@@ -130,12 +118,6 @@ def _plain_number(cell: str) -> str:
 
 def _reading(attribute: Attribute, cell: str, line: int) -> list[float]:
     try:
-        if isinstance(attribute, Continuous):
-            # Real subjects can lie outside the range that edits may ask for.
-            low, high = attribute.possible
-            attribute = attribute.model_copy(update={"low": low, "high": high})
-        elif isinstance(attribute, Angle) and abs(attribute._number(cell)) > 360:
-            raise StyleFlowError(f"{attribute.name} cannot be {cell!r}. Use degrees from -360 to 360.")
-        return list(attribute.target(cell, [0.0] * attribute.width))
+        return list(attribute.label(cell))
     except StyleFlowError as error:
         raise StyleFlowError(f"has a fault on line {line}: {error}") from None

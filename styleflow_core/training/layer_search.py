@@ -10,22 +10,22 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from styleflow_core.domain.attributes import Angle, Attribute, Categorical, Continuous, Reading, Vector
+from styleflow_core.domain.attributes import Reading
 from styleflow_core.domain.layer_map import LayerMap, Subset
 from styleflow_core.editing.correction import Aim, Attempt, land
 from styleflow_core.editing.editor import Editor
+from styleflow_core.editing.tasks import Request, training_request
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize
 
 FIRST_SEED = 2_000_000
 POOL = 30  # pictures to choose from, for each one that is used
 CHECKS = 3
-TURNS = (70, -120, 170, -70, 120, -170)  # degrees; a small turn needs fewer rows than the far side does
 # A set of rows costs its change to the picture, as a share of what all rows change, plus these.
 SHORTFALL_WEIGHT = 3.0
 ATTRIBUTE_DRIFT_WEIGHT = 0.5
 BREADTH_WEIGHT = 0.6
-STRAIN_WEIGHT = 0.16  # few rows must be pushed hard, which leaves less room for further edits
+MAHALANOBIS_WEIGHT = 0.16  # few rows must be pushed hard, which leaves less room for further edits
 # Rows that must be driven further than the flow would take them draw a caricature, which readings do not notice.
 OVERDRIVE_WEIGHT = 1.2
 
@@ -33,14 +33,14 @@ OVERDRIVE_WEIGHT = 1.2
 class _Trial(NamedTuple):
     start: Attempt
     picture: Tensor
-    goal: Reading
+    request: Request
 
 
 class _Outcome(NamedTuple):
     delivered: float
     picture_drift: float
     attribute_drift: float
-    strain: float
+    mahalanobis: float
     gain: float
 
 
@@ -61,53 +61,34 @@ class LayerSearch:
             readings = self.read(picture)
             pool.append((Attempt(self.editor.encode(ws, readings), readings), self._coarse(picture)))
         subsets, falling = {}, {}
-        for name, attribute in tqdm(self.editor.flow.attributes.items(), "layer map"):
-            subsets[name] = self._narrow(name, self._trials(attribute, pool, 1), name)
-            if isinstance(attribute, Continuous) and not attribute.mirror_negates:
-                trials = self._trials(attribute, pool, 0)
-                # Too few pictures may have a rare attribute to lose. Then the rows that add it must do.
-                span = attribute.distance(trials[0].goal, self._goal(attribute, trials[0].goal, 1, 0))
-                if all(
-                    attribute.distance(trial.start.readings[name], trial.goal) > span / 3 for trial in trials
-                ):
-                    falling[name] = self._narrow(name, trials, f"{name}, falling")
+        for name in tqdm(self.editor.flow.attributes, "layer map"):
+            trials = self._trials(name, pool)
+            lowering = [trial for trial in trials if trial.request.is_falling][: self.pictures]
+            raising = [trial for trial in trials if not trial.request.is_falling][: self.pictures]
+            if raising or lowering:
+                subsets[name] = self._narrow(name, raising or lowering, name)
+            # Too few pictures may have a rare attribute to lose. Then the rows that add it must do.
+            if raising and len(lowering) == self.pictures:
+                falling[name] = self._narrow(name, lowering, f"{name}, falling")
         return LayerMap(subsets=subsets, falling=falling)
 
-    def _trials(self, attribute: Attribute, pool: Sequence[tuple[Attempt, Tensor]], end: int) -> list[_Trial]:
-        """Large changes within the data: towards its low `end` (0) or its high one (1), where it has ends."""
-        name, flow = attribute.name, self.editor.flow
-        trials = [
-            _Trial(start, picture, self._goal(attribute, start.readings[name], end, index))
-            for index, (start, picture) in enumerate(pool)
-        ]
-        distances = [attribute.distance(trial.start.readings[name], trial.goal) for trial in trials]
+    def _trials(self, name: str, pool: Sequence[tuple[Attempt, Tensor]]) -> list[_Trial]:
+        """Last come the changes that the domain's own rules make drag others along."""
+        requests = (
+            training_request(self.editor, name, start.readings, turn) for turn, (start, _) in enumerate(pool)
+        )
+        trials = [_Trial(*each, request) for each, request in zip(pool, requests, strict=True) if request]
 
-        def unsuitable(index: int) -> tuple[bool, bool]:
-            """Too small a change, or one that the domain's own rules make drag others along."""
-            readings = trials[index].start.readings
-            implied = self.editor.with_implied({name: trials[index].goal}, readings)
-            drags = any(
-                flow.attributes[key].distance(readings[key], goal) > 3 * flow.attributes[key].tolerance
+        def drags(trial: _Trial) -> bool:
+            readings, attributes = trial.start.readings, self.editor.flow.attributes
+            implied = self.editor.with_implied({name: trial.request.goal}, readings)
+            return any(
+                attributes[key].distance(readings[key], goal) > 3 * attributes[key].tolerance
                 for key, goal in implied.items()
                 if key != name
             )
-            return distances[index] < 0.4 * max(distances), drags
 
-        return [trials[index] for index in sorted(range(len(trials)), key=unsuitable)[: self.pictures]]
-
-    def _goal(self, attribute: Attribute, now: Reading, end: int, index: int) -> Reading:
-        match attribute:
-            case Categorical():
-                current = attribute.choices.index(str(attribute.value(now)))
-                return attribute.target(attribute.choices[current - 1 - index % (attribute.width - 1)], now)
-            case Angle():
-                return attribute.shifted(TURNS[index % len(TURNS)], now)
-            case Vector():
-                return attribute.target(list(attribute.presets)[index % len(attribute.presets)], now)
-        flow = self.editor.flow
-        coding, codes = flow.codings[attribute.name], flow.examples[:, flow.columns[attribute.name]].cpu()
-        tail = 0.03 if coding.standardised else 0.005
-        return coding.decode(codes.quantile(1 - tail if end else tail, 0, keepdim=True))[0].tolist()
+        return sorted(trials, key=drags)
 
     def _narrow(self, name: str, trials: Sequence[_Trial], title: str) -> Subset:
         """Move either end of the span of rows, in ever smaller steps, for as long as the cost falls."""
@@ -117,14 +98,12 @@ class LayerSearch:
         def outcome(rows: range, gain: float) -> _Outcome:
             if rows not in outcomes:
                 each = [self._try(name, trial, Subset(rows=tuple(rows), gain=gain)) for trial in trials]
-                delivered, picture, others, strain, gains = zip(*each, strict=True)
-                if isinstance(
-                    self.editor.flow.attributes[name], Angle
-                ):  # a full turn meets its worst views too
-                    delivered = tuple(sorted(delivered)[: max(len(each) // 6, 1)])
+                delivered, picture, others, mahalanobis, gains = zip(*each, strict=True)
+                # Rows must serve the harder edits too, such as a turn to the far side.
+                delivered = tuple(sorted(delivered)[: max(len(each) // 3, 1)])
                 gain = min(max(median(gains), 0.5), 2)
                 outcomes[rows] = _Outcome(
-                    fmean(delivered), max(fmean(picture), 1e-6), fmean(others), fmean(strain), gain
+                    fmean(delivered), max(fmean(picture), 1e-6), fmean(others), fmean(mahalanobis), gain
                 )
             return outcomes[rows]
 
@@ -138,7 +117,7 @@ class LayerSearch:
                 + ATTRIBUTE_DRIFT_WEIGHT * found.attribute_drift
             )
             breadth = BREADTH_WEIGHT * len(rows) / row_count
-            unreal = STRAIN_WEIGHT * found.strain + OVERDRIVE_WEIGHT * max(found.gain - 1, 0)
+            unreal = MAHALANOBIS_WEIGHT * found.mahalanobis + OVERDRIVE_WEIGHT * max(found.gain - 1, 0)
             shortfall = SHORTFALL_WEIGHT * (1 - found.delivered)
             return shortfall + drift / max(found.delivered, 0.05) + breadth + unreal
 
@@ -159,7 +138,7 @@ class LayerSearch:
         return Subset(rows=tuple(best), gain=round(found.gain, 2))
 
     def _try(self, name: str, trial: _Trial, subset: Subset) -> _Outcome:
-        flow, start = self.editor.flow, trial.start
+        flow, start, request = self.editor.flow, trial.start, trial.request
         drawn = {start.encoding.ws: trial.picture}
 
         def measure(ws: Tensor) -> Mapping[str, Reading]:
@@ -167,21 +146,17 @@ class LayerSearch:
             drawn[ws] = self._coarse(picture)
             return self.read(picture)
 
-        end = land(start, {name: Aim(trial.goal, subset, patience=3)}, measure, CHECKS)
-        attribute, before = flow.attributes[name], start.readings[name]
-        asked = max(attribute.distance(before, trial.goal), attribute.tolerance)
-        left = max(attribute.miss(before, end.readings[name], trial.goal) - attribute.tolerance, 0)
-        others = [
-            min(other.distance(start.readings[key], end.readings[key]) / (4 * other.tolerance), 2)
-            for key, other in flow.attributes.items()
-            if key != name
-        ]
+        end = land(start, {name: Aim(request.goal, subset, patience=3)}, measure, CHECKS)
+        delivered = max(
+            1 - max(request.error(end.readings) - request.attribute.tolerance / request.size, 0), 0
+        )
+        others = [min(drift / 4, 2) for drift in request.drifts(end.readings).values()]
         change = (drawn[end.encoding.ws] - trial.picture).abs().mean().item()
         pushed = (end.encoding.conditions - start.encoding.conditions)[subset.rows[0]].norm()
-        exact = self.editor.encode(start.encoding.ws, {**start.readings, name: trial.goal}).conditions
+        exact = self.editor.encode(start.encoding.ws, {**start.readings, name: request.goal}).conditions
         gain = pushed / (exact - start.encoding.conditions)[0].norm().clamp_min(1e-6)
         return _Outcome(
-            max(1 - left / asked, 0), change, fmean(others or [0]), flow.strain(end.encoding.ws), gain.item()
+            delivered, change, fmean(others or [0]), flow.mahalanobis(end.encoding.ws), gain.item()
         )
 
     def _coarse(self, picture: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from styleflow_core.flow.normalisation import principal_axes
 from styleflow_core.networks.backbones import build_backbone
-from styleflow_core.networks.generator import StagedGenerator
+from styleflow_core.networks.generators.generator import StagedGenerator
 from styleflow_core.networks.matte import Matte, reduced
 from styleflow_core.networks.preview import Preview
 from styleflow_core.networks.resizing import resize

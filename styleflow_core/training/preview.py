@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from styleflow_core.networks.generator import Generator, StagedGenerator
+from styleflow_core.networks.generators.generator import Generator, StagedGenerator
 from styleflow_core.networks.preview import HeadSettings, Preview, PreviewHead
 from styleflow_core.networks.resizing import resize
 from styleflow_core.networks.signatures import signature_of

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from styleflow_core.api.shell import command_line
+from styleflow_core.shell import command_line
 from styleflow_core.web.recipes import FileOrigin, Origin, Recipe, SampleOrigin, SeedOrigin
 
 

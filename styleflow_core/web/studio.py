@@ -9,8 +9,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from styleflow_core.api.loading import load
-from styleflow_core.api.model import Model
+from styleflow_core.api.model import Model, load
 from styleflow_core.api.picture import Picture
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.web.recipes import FileOrigin, Origin, Recipe, SampleOrigin, SeedOrigin

@@ -55,7 +55,7 @@ def open_upload(studio: Studio, upload: Upload, path: Path, progress: Progress) 
     else:
         photo = open_photo(path)
         subjects = model.subjects(photo, aligned=upload.aligned)
-        subject, count = model.choose(subjects, upload.index), len(subjects)
+        subject, count = model.parts.frames.choose(subjects, upload.index), len(subjects)
         picture = model.from_photo(photo, subject=subject, quality=upload.quality, progress=progress)
     origin = FileOrigin(kind=upload.kind, key=studio.keep(picture), count=count, **upload.model_dump())
     return History(origin=origin)

@@ -8,9 +8,9 @@ from PIL import Image
 
 from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
-from styleflow_core.domain.attributes import Vector
+from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.photos.opening import open_photo
-from styleflow_core.projection.optimisation import STEPS
+from styleflow_core.projection.projectors import STEPS
 from styleflow_core.web.guard import MOST_UPLOAD_BYTES
 from styleflow_core.web.recipes import MOST_STEPS
 
@@ -40,9 +40,9 @@ def picture_view(model: Model, picture: Picture) -> dict[str, Any]:
     return {
         "values": values,
         "thumbnails": {
-            attribute.name: _thumbnails(attribute, values[attribute.name])
+            attribute.name: {"measured": drawn.pop(None), "presets": drawn}
             for attribute in model.domain.attributes
-            if isinstance(attribute, Vector)
+            if (drawn := _thumbnails(attribute, picture.state.readings[attribute.name]))
         },
         "frame": picture.frame,
         "report": last and {"words": str(last), "on_target": last.on_target},
@@ -56,15 +56,11 @@ def for_screen(image: Image.Image) -> bytes:
     return _encoded(shown, "JPEG", quality=92, subsampling=0)
 
 
-def _thumbnails(attribute: Vector, reading: Any) -> dict[str, Any] | None:
-    if (draw := attribute.thumbnail) is None:
-        return None
-
-    def address(numbers: Any) -> str:
-        return "data:image/png;base64," + b64encode(_encoded(draw(numbers), "PNG")).decode()
-
-    presets = {name: address(attribute.target(name, reading)) for name in attribute.presets}
-    return {"measured": address(reading), "presets": presets}
+def _thumbnails(attribute: Attribute, reading: Reading) -> dict[str | None, str]:
+    drawn = attribute.thumbnails(reading).items()
+    return {
+        name: "data:image/png;base64," + b64encode(_encoded(image, "PNG")).decode() for name, image in drawn
+    }
 
 
 def _encoded(image: Image.Image, format: str, **options: Any) -> bytes:

@@ -12,9 +12,9 @@ from foreign_checkpoints import (
 from toy_domain import DOMAIN
 
 import styleflow_core as styleflow
-from styleflow_core.api.fitting import fit
 from styleflow_core.networks import preview
-from styleflow_core.projection.optimisation import STEPS
+from styleflow_core.projection.projectors import STEPS
+from styleflow_core.training.fitting import fit
 from styleflow_core.training.flow import FlowTraining
 
 
@@ -29,7 +29,7 @@ def test_fit_makes_every_part_for_either_stylegan(make, tmp_path, monkeypatch):
         "flow_training": FlowTraining(epochs=1),
         "search_pictures": 1,
     }
-    fit(source, tmp_path / "model", **quick)
+    fit(source.parts, tmp_path / "model", **quick)
     model = styleflow.load(DOMAIN, tmp_path / "model", device="cpu")
     assert model.parts.preview.head is not None
     assert set(model.parts.layer_map.subsets) == {attribute.name for attribute in DOMAIN.attributes}
@@ -59,6 +59,8 @@ def test_an_encoder_gives_the_code_for_its_own_generator_only(tmp_path):
     model = styleflow.load(DOMAIN, generator=file, encoder=file, device="cpu")
     photo = model.from_seed(1).image()
     projected = model.from_photo(photo, aligned=True)
-    assert torch.allclose(torch.from_numpy(projected.latent), model.parts.encoder(projected._scene.framed))
+    assert torch.allclose(
+        torch.from_numpy(projected.latent), model.parts.encoder(projected.state.scene.framed)
+    )
     with pytest.raises(styleflow.StyleFlowError, match="another generator"):
         styleflow.load(DOMAIN, generator="bands", encoder=file, device="cpu").from_photo(photo)

@@ -3,7 +3,7 @@ import torch
 from toy_domain import DOMAIN
 
 import styleflow_core as styleflow
-from styleflow_core.api.fitting import fit_encoder
+from styleflow_core.training.fitting import fit_encoder
 
 
 @pytest.fixture
@@ -29,6 +29,6 @@ def test_a_plugin_s_projector_is_made_once_and_says_that_it_has_no_quality(toy, 
 
 
 def test_a_chosen_encoder_takes_its_place(toy, toy_folder, domain, made, tmp_path):
-    fit_encoder(toy, tmp_path / "encoder.safetensors", 8)
+    fit_encoder(toy.parts, tmp_path / "encoder.safetensors", 8)
     model = styleflow.load(domain, toy_folder, encoder=tmp_path / "encoder.safetensors", device="cpu")
     assert model.from_photo(toy.from_seed(1).image(), quality="fast").latent.any() and not made

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from styleflow_core.api.parts import open_generator
 from styleflow_core.checkpoints.generators import save_generator
 from styleflow_core.domain.fetching import cache_folder, fetch, is_cached, parse_source
 from styleflow_core.domain.sources import Download, HubFile, LocalFile, Wheel
 from styleflow_core.errors import StyleFlowError, StyleFlowWarning
-from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
+from styleflow_core.models.generators import open_generator
+from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
 
 CONTENT = b"hello world\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -7,7 +7,7 @@ from styleflow_core import StyleFlowError, load
 from styleflow_core.domain.declaration import Implication
 from styleflow_core.editing.changes import Change
 from styleflow_core.editing.editor import EditOptions, Editor
-from styleflow_core.editing.gauge import Gauge
+from styleflow_core.editing.readings import ReadingsOf
 
 SEEDS = range(8)
 
@@ -64,8 +64,8 @@ def test_correction_makes_up_for_a_wrong_gain(toy):
 
 
 def test_an_attribute_that_an_edit_disturbs_is_put_back(toy):
-    exact = toy.reader.functions[0]
-    toy.reader.functions[0] = lambda x: (
+    exact = toy.parts.attribute_function.functions[0]
+    toy.parts.attribute_function.functions[0] = lambda x: (
         exact(x) | {"glow": exact(x)["glow"] + 0.9 * exact(x)["level"][:, None]}
     )
     start = toy.from_seed(1)
@@ -76,7 +76,7 @@ def test_an_attribute_that_an_edit_disturbs_is_put_back(toy):
         for checks in (1, 6)
     ]
     assert drift[0] > 1
-    assert drift[1] < 0.81
+    assert drift[1] < 0.21
 
 
 def test_chosen_rows_replace_the_layer_map(toy):
@@ -129,7 +129,7 @@ def test_many_extreme_edits_in_a_row_stop_short_of_breaking(toy):
     picture = toy.from_seed(0)
     for _ in range(4):
         picture = picture.edit(level=10, glow=(9, -9), rows=range(6), checks=1)
-    assert toy.parts.flow.strain(torch.from_numpy(picture.latent[0])) < 9
+    assert toy.parts.flow.mahalanobis(torch.from_numpy(picture.latent[0])) < 9
     assert picture.attributes["level"] > 2
 
 
@@ -142,9 +142,11 @@ def test_an_edit_that_gets_no_response_is_not_made(toy):
 
 def test_the_full_picture_overrules_a_preview_that_reads_low(toy):
     start = toy.from_seed(0)
-    exact = start._gauge.exact
-    gauge = Gauge(exact, lambda ws: {**exact(ws), "level": [0.6 * exact(ws)["level"][0]]})
-    end = toy.parts.editor.apply(start._state, Change.parse("level+=0.6"), gauge, EditOptions())
+    exact = toy.parts.readings_of.render
+    readings_of = ReadingsOf(exact, lambda ws: {**exact(ws), "level": [0.6 * exact(ws)["level"][0]]})
+    end = toy.parts.editor.apply(
+        start.state.latent_state, Change.parse("level+=0.6"), readings_of, EditOptions()
+    )
     assert end.readings == exact(end.ws)
     assert end.edits[0].reached == pytest.approx(end.edits[0].asked, abs=0.15)
 

@@ -6,11 +6,11 @@ import pytest
 from toy_domain import DOMAIN, ROW_OF, read_bands, untrained_backbone
 
 import styleflow_core as styleflow
-from styleflow_core.api.benches import judge_of
 from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.registry import installed
+from styleflow_core.editing.methods import BASELINES
 from styleflow_core.evaluation import rival_files
-from styleflow_core.evaluation.methods import RIVALS
+from styleflow_core.evaluation.judges import Judge
 from styleflow_core.evaluation.report import Report
 from styleflow_core.evaluation.trial import Trial
 from styleflow_core.projection import perceptual
@@ -41,7 +41,7 @@ def evaluated(toy_folder, tmp_path_factory):
 
 def test_every_kind_of_attribute_is_scored_at_the_same_change(evaluated):
     _, folder, report = evaluated
-    assert Report.read(folder / "out/report.json").methods.keys() == {"default", *RIVALS}
+    assert Report.read(folder / "out/report.json").methods.keys() == {"default", *BASELINES}
     assert list(report.methods["default"]) == [*ROW_OF, "in a row"]
     for edit in ROW_OF:
         ours, theirs = report.methods["default"][edit], report.methods["image2stylegan"][edit]
@@ -94,10 +94,10 @@ def test_judges_are_joined_and_what_none_reads_is_named(toy_folder):
     model = styleflow.load(
         DOMAIN.model_copy(update={"attribute_functions": functions}), toy_folder, device="cpu"
     )
-    judge, name = judge_of(model, ["first", "second"])
+    judge, name, _ = Judge.of(model.parts, ["first", "second"])
     assert name == "first, then second, then the steering network for heading, glow"
-    picture = model.parts.preview(model.from_seed(1)._ws[None])
-    assert judge(picture)["level"] == 2 * model.reader(picture)["level"]
+    picture = model.parts.preview(model.from_seed(1).state.ws[None])
+    assert judge(picture)["level"] == 2 * model.parts.attribute_function(picture)["level"]
 
 
 def test_a_rival_edits_from_python_and_the_shell(evaluated, run, monkeypatch):

@@ -3,10 +3,10 @@ import torch
 from toy_domain import ATTRIBUTES
 
 from styleflow_core.domain.attributes import Continuous
+from styleflow_core.editing.tasks import Request
 from styleflow_core.evaluation.directions import DirectionFinder
 from styleflow_core.evaluation.intervals import frechet_distance, mean, rate
 from styleflow_core.evaluation.matching import match
-from styleflow_core.evaluation.tasks import Request
 from styleflow_core.training.dataset import Dataset
 from styleflow_core.training.loop import seeded
 

@@ -8,9 +8,8 @@ import torch
 from PIL import Image
 from toy_domain import untrained_backbone
 
-from styleflow_core.api.model import Model
 from styleflow_core.domain.registry import installed
-from styleflow_core.evaluation import oddness
+from styleflow_core.evaluation import oddness, on_photos
 from styleflow_core.evaluation.photo_report import Outcome, PhotoScores
 
 EDITS = {"up": ("level+=1",), "paint": ("hue=red", "hue=blue"), "switch": ("lit=1", "lit=0")}
@@ -38,7 +37,7 @@ def test_photos_are_scored_by_edit_and_by_group_and_a_rerun_edits_nothing(toy, r
     assert report["edits"]["up"]["delivered"] == pytest.approx(1, abs=0.2)
     assert set(report["edits"]) == {*EDITS, "in a row"}
     assert Image.open("out/sheets/paint-1.jpg").width > 4 * toy.from_seed(0).image().width
-    monkeypatch.setattr(Model, "from_photo", None)
+    monkeypatch.setattr(on_photos, "from_photo", None)
     assert run(line)[:2] == (0, printed)
 
 

@@ -3,7 +3,7 @@ import torch
 from foreign_checkpoints import random_codes, random_stylegan1
 from torch.nn import functional as F
 
-from styleflow_core.networks.stylegan_layers import StyleGANSettings
+from styleflow_core.networks.generators.stylegan_layers import StyleGANSettings
 
 
 def plain_synthesis(generator, ws):

@@ -3,8 +3,8 @@ import torch
 from foreign_checkpoints import SMALL, plain_synthesis, random_codes, random_stylegan2
 from torch.nn import functional as F
 
-from styleflow_core.networks import stylegan2, winograd
-from styleflow_core.networks.stylegan2 import StyleGAN2, StyleGAN2Settings
+from styleflow_core.networks.generators import stylegan2, winograd
+from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
 
 ARCHITECTURES = pytest.mark.parametrize("architecture", ["skip", "resnet", "orig"])
 DEEP = (8, 8, 8, 6, 6, 4)

@@ -7,6 +7,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from skimage import data
 
+from styleflow_core.domain.declaration import Padding
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks.pictures import to_image, to_tensor
@@ -15,6 +16,7 @@ from styleflow_core.projection.photos import Photo
 
 COFFEE = Photo(data.coffee())  # 600 × 400
 CHEQUERS = Photo((np.indices((400, 600)).sum(axis=0) % 2 * 80 + 88).astype(np.uint8))
+FFHQ = Padding(blur=0.02, fade=0.3)
 LEVEL = 1 / 127.5
 
 
@@ -57,7 +59,7 @@ def plain_recipe(pixels, corners, size):
 )
 def test_cutting_follows_the_recipe(subject):
     difference = (
-        cut_out(COFFEE, subject, (160, 160)) - plain_recipe(COFFEE.pixels, subject.corners, 160)
+        cut_out(COFFEE, subject, (160, 160), FFHQ) - plain_recipe(COFFEE.pixels, subject.corners, 160)
     ).abs()
     assert difference.mean() < 1.2 * LEVEL and difference.quantile(0.99) < 10 * LEVEL
 
@@ -78,7 +80,7 @@ def test_cutting_from_48_megapixels_reads_only_the_frame():
     photo = Photo(np.broadcast_to(np.uint8([10, 20, 30]), (6000, 8000, 3)))
     cut_out(COFFEE, square(0, 0, 50), (8, 8))  # imports are not the subject here
     tracemalloc.start()
-    framed = cut_out(photo, square(100, 3000, 600, 10), (128, 128))
+    framed = cut_out(photo, square(100, 3000, 600, 10), (128, 128), FFHQ)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20e6 and to_image(framed).getcolors() == [(128 * 128, (10, 20, 30))]

@@ -7,11 +7,10 @@ from foreign_checkpoints import random_stylegan2
 from toy_domain import DOMAIN, Bands
 
 import styleflow_core as styleflow
-from styleflow_core.api import fitting
 from styleflow_core.domain.registry import installed
 from styleflow_core.networks import precision
 from styleflow_core.networks.preview import Preview
-from styleflow_core.training import encoder
+from styleflow_core.training import encoder, fitting
 from styleflow_core.training.loop import seeded
 
 
@@ -26,7 +25,7 @@ def fitted(toy, toy_folder, tmp_path, monkeypatch):
     """The toy model's folder, fitted again with an encoder."""
     monkeypatch.setattr(fitting, "ENCODER_PAYS_FROM", 0)
     shutil.copytree(toy_folder, tmp_path / "model")
-    fitting.fit(toy, tmp_path / "model", samples=64, overwrite=True)
+    fitting.fit(toy.parts, tmp_path / "model", samples=64, overwrite=True)
     return tmp_path / "model"
 
 
@@ -40,7 +39,7 @@ def test_the_encoder_from_fit_speeds_up_projection_for_its_own_latent_space(
         return np.abs(np.asarray(found, float) - np.asarray(photo)).mean()
 
     model = styleflow.load(DOMAIN, fitted, device="cpu")
-    assert model.parts.projector.curvature is not None
+    assert model.parts.projector.search.curvature is not None
     assert (
         error(model) < 0.3 * np.abs(np.asarray(toy.from_seed(0, 0).image(), float) - np.asarray(photo)).mean()
     )
@@ -81,5 +80,5 @@ def test_quick_drawing_agrees_with_the_preview_for_any_generator(make, monkeypat
     with seeded(0), torch.no_grad():
         preview = Preview(generator := make())
         ws = generator.broadcast(generator.draw([1], 1))
-        assert (precision.Sketcher(preview).draw(ws, rough=False) - preview(ws)).abs().mean() < 0.05
+        assert (precision.HalfPrecision(preview).draw(ws, render=True) - preview(ws)).abs().mean() < 0.05
     assert generator.w_avg.dtype == torch.float32

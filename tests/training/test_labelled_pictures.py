@@ -128,8 +128,8 @@ def test_the_smallest_table_trains_and_smaller_ones_are_explained(toy, run, fold
 
 
 def test_a_choice_called_none_is_a_label(folder):
-    trim = Categorical(name="trim", choices=("none", "gold"))
-    assert read(folder, "file,trim\né.png,None\nb.png,gold\n", [trim]).labels["trim"].tolist() == [
+    residual = Categorical(name="trim", choices=("none", "gold"))
+    assert read(folder, "file,trim\né.png,None\nb.png,gold\n", [residual]).labels["trim"].tolist() == [
         [1, 0],
         [0, 1],
     ]

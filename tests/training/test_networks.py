@@ -6,7 +6,7 @@ from toy_domain import ATTRIBUTES, Bands
 
 from styleflow_core import StyleFlowError
 from styleflow_core.networks.attribute_network import AttributeNetwork
-from styleflow_core.networks.generator import StagedGenerator
+from styleflow_core.networks.generators.generator import StagedGenerator
 from styleflow_core.networks.preview import Preview
 from styleflow_core.training.preview import preview_psnr, train_preview
 
@@ -32,7 +32,7 @@ def test_the_trainer_learns_every_kind_of_attribute(toy, run, tmp_path):
 
     network = AttributeNetwork.load(tmp_path / "net.safetensors", ATTRIBUTES)
     pictures = Bands().synthesize(Bands().broadcast(Bands().draw(list(range(1000, 1030)), 1)))
-    assert (network(pictures)["level"] - toy.reader(pictures)["level"]).abs().mean() < 0.3
+    assert (network(pictures)["level"] - toy.parts.attribute_function(pictures)["level"]).abs().mean() < 0.3
     with pytest.raises(StyleFlowError, match="another domain"):
         AttributeNetwork.load(tmp_path / "net.safetensors", ATTRIBUTES[:2])
 

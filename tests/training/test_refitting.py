@@ -7,7 +7,7 @@ import torch
 from toy_domain import DOMAIN, read_bands
 
 import styleflow_core as styleflow
-from styleflow_core.api.fitting import fit
+from styleflow_core.training.fitting import fit
 from styleflow_core.training.flow import FlowTraining
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
@@ -19,7 +19,7 @@ TWO = DOMAIN.model_copy(
 
 def refit(folder, labellers=(), **changes):
     source = styleflow.load(TWO, generator="bands", labellers=labellers, device="cpu")
-    return fit(source, folder, **SETTINGS | changes)
+    return fit(source.parts, folder, **SETTINGS | changes)
 
 
 def contents(folder):
@@ -43,7 +43,7 @@ def folder(fitted, tmp_path):
 
 def test_a_rerun_keeps_all_that_the_model_has_gained(folder):
     before = styleflow.load(TWO, folder).parts.manifest
-    assert refit(folder).parts.manifest == before
+    assert refit(folder).manifest == before
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_other_settings_are_refused_or_refit_what_depends_on_them(folder, change
     steps = [folder / name for name in ("dataset/dataset.json", "flow.safetensors", "layers.json")]
     written = [step.stat().st_mtime_ns for step in steps]
     with pytest.warns(styleflow.StyleFlowWarning, match="trim"):
-        manifest = refit(folder, **changes, overwrite=True).parts.manifest
+        manifest = refit(folder, **changes, overwrite=True).manifest
     assert manifest.trim is None and manifest.matte is not None
     touched = {
         step.name for step, time in zip(steps, written, strict=True) if step.stat().st_mtime_ns != time
@@ -79,7 +79,7 @@ def test_a_data_set_is_not_reused_once_choices_are_reordered(folder):
     source = styleflow.load(TWO.model_copy(update={"attributes": reordered}), generator="bands", device="cpu")
     (folder / "flow.safetensors").unlink()
     with pytest.raises(styleflow.StyleFlowError, match=r"dataset .*attributes.*--overwrite"):
-        fit(source, folder, **SETTINGS)
+        fit(source.parts, folder, **SETTINGS)
 
 
 def test_a_folder_of_the_first_release_is_judged_by_its_data_set(tmp_path):
@@ -121,6 +121,6 @@ def test_the_authors_flow_serves_a_fit_and_a_layer_search(tmp_path):
     torch.save(tensors, tmp_path / "authors.pt")
     source = styleflow.load(domain, generator="bands", flow=tmp_path / "authors.pt", device="cpu")
     for _ in range(2):
-        model = fit(source, tmp_path / "model", search_pictures=1, keep_flow=True)
+        model = styleflow.Model(fit(source.parts, tmp_path / "model", search_pictures=1, keep_flow=True))
     assert set(model.parts.layer_map.subsets) == {"level", "lit", "glow"}
     assert model.from_seed(0).edit(level=1).edits[0].asked == 1

@@ -9,10 +9,10 @@ import torch
 from torch import nn
 
 from styleflow_core import StyleFlowError
-from styleflow_core.api.fitting import make_dataset
 from styleflow_core.storage.tensors import load_tensors
 from styleflow_core.training import loop
 from styleflow_core.training.dataset import read_dataset
+from styleflow_core.training.fitting import make_dataset
 
 
 class Killed(Exception):
@@ -50,20 +50,20 @@ def test_a_killed_run_resumes_and_ends_where_an_unbroken_one_does(tmp_path, monk
 
 
 def test_an_unfinished_data_set_is_named_and_other_settings_are_refused(toy, tmp_path):
-    make_dataset(toy, tmp_path, 450, 0.8)
+    make_dataset(toy.parts, tmp_path, 450, 0.8)
     next(tmp_path.glob("1000200-*")).unlink()
     with pytest.raises(StyleFlowError, match="unfinished"):
         read_dataset(tmp_path)
     with pytest.raises(StyleFlowError, match="other settings"):
-        make_dataset(toy, tmp_path, 450, 0.5)
-    make_dataset(toy, tmp_path, 500, 0.8)
+        make_dataset(toy.parts, tmp_path, 450, 0.5)
+    make_dataset(toy.parts, tmp_path, 500, 0.8)
     assert len(read_dataset(tmp_path).w.unique(dim=0)) == 500
 
 
 def test_unreadable_samples_are_left_out(toy, tmp_path):
-    exact = toy.reader.functions[0]
-    toy.reader.functions[0] = lambda x: exact(x) | {"level": exact(x)["level"].sqrt()}
-    make_dataset(toy, tmp_path, 200, 1)
+    exact = toy.parts.attribute_function.functions[0]
+    toy.parts.attribute_function.functions[0] = lambda x: exact(x) | {"level": exact(x)["level"].sqrt()}
+    make_dataset(toy.parts, tmp_path, 200, 1)
     data = read_dataset(tmp_path)
     assert 60 < len(data.w) < 140
     assert data.readings["level"].isfinite().all()
@@ -110,7 +110,7 @@ def test_two_workers_share_the_work_and_survive_a_kill(toy, toy_folder, tmp_path
     done = torchrun(label, fit_flow, f"edit {common} photos --set level=1.5 -o edited")
     assert done.returncode == 0, done.stderr
 
-    make_dataset(toy, tmp_path / "one", 1100, 0.85)
+    make_dataset(toy.parts, tmp_path / "one", 1100, 0.85)
     one, two = read_dataset(tmp_path / "one"), read_dataset(tmp_path / "two")
     assert torch.allclose(one.w, two.w, atol=1e-6)
     assert all(torch.allclose(one.readings[name], two.readings[name], atol=1e-2) for name in one.readings)
@@ -126,7 +126,12 @@ def test_the_authors_arrays_train_a_flow(toy, run, tmp_path, monkeypatch):
         Vector(name="nine", size=9, presets={"zero": (0,) * 9}, tolerance=1),
         *(Continuous(name=f"a{i}", low=0, high=1, tolerance=1) for i in range(8)),
     )
-    update = {"attributes": attributes, "authors_order": tuple(attribute.name for attribute in attributes)}
+    layout = {("lighting",): 9, ("attributes",): 8}
+    update = {
+        "attributes": attributes,
+        "authors_arrays": layout,
+        "authors_order": tuple(attribute.name for attribute in attributes),
+    }
     monkeypatch.setitem(installed().domains, "toy", toy.domain.model_copy(update=update))
     random = np.random.default_rng(0)
     scalars = random.normal(size=(400, 8, 1))

@@ -3,8 +3,8 @@ import gc
 import numpy as np
 import pytest
 
-from styleflow_core.api.picture import Picture
 from styleflow_core.compositing.scene import Scene
+from styleflow_core.models.pictures import PictureState
 from styleflow_core.web.recipes import FileOrigin, Recipe, SeedOrigin
 from styleflow_core.web.studio import KEPT_PICTURES, KEPT_SHELVES, Studio
 
@@ -22,11 +22,11 @@ def alive(kind):
 def test_a_thousand_edits_keep_a_bounded_number_of_pictures_and_lose_none(studio, toy):
     # Most of these are within the tolerance of the one before, which keeps the test quick.
     changes = [f"level={index // 50 % 2}" for index in range(1000)]
-    before, remade = alive(Picture), []
+    before, remade = alive(PictureState), []
     for depth in range(1, 1001):
         studio.picture(Recipe(origin=SeedOrigin(seed=1), changes=changes[:depth]), remade.append)
     assert len(remade) == 1000
-    assert alive(Picture) - before <= KEPT_PICTURES + 1  # and the unedited one
+    assert alive(PictureState) - before <= KEPT_PICTURES + 1  # and the unedited one
     early = studio.picture(Recipe(origin=SeedOrigin(seed=1), changes=changes[:60]), remade.append)
     assert len(remade) == 1060
     assert np.array_equal(early.latent, toy.from_seed(1).edit(*changes[:60]).latent)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from styleflow_cars.attributes import ATTRIBUTES
 from styleflow_cars.sources import DETECTOR
-from styleflow_core.plugin import AttributeFunction, Domain, Framer, hookimpl
+from styleflow_core.plugin import AttributeFunction, Domain, Framer, Padding, hookimpl
 
 HERE = Path(__file__).parent
 
@@ -25,6 +25,7 @@ def _framer() -> Framer:
 def styleflow_domains() -> list[Domain]:
     cars = Domain(
         name="cars",
+        interface=1,
         description="Cars, from any side",
         subject="car",
         attributes=ATTRIBUTES,
@@ -33,6 +34,7 @@ def styleflow_domains() -> list[Domain]:
         models={name: HERE / "models" / name for name in ("compact", "stylegan2")},
         letterboxes={(512, 512): 384},
         framer=_framer,
+        padding=Padding(blur=0.02, fade=0.3),  # a sharp mirror image would be a second car
         downloads=(DETECTOR,),
     )
     return [cars]

@@ -7,9 +7,9 @@ from foreign_checkpoints import random_stylegan2, write_tensorflow
 from PIL import Image
 
 import styleflow_core as styleflow
-from styleflow_core.api import parts
 from styleflow_core.cli.main import main
 from styleflow_core.domain.sources import Download
+from styleflow_core.models import generators
 from styleflow_core.plugin import fetch, load_generator
 from styleflow_core.training import encoder
 
@@ -28,7 +28,7 @@ def model(config_f, monkeypatch):
             config_f if isinstance(source, Download) and source.filename == config_f.name else fetch(source)
         )
 
-    monkeypatch.setattr(parts, "fetch", instead)
+    monkeypatch.setattr(generators, "fetch", instead)
     return styleflow.load("cars", "stylegan2", device="cpu")
 
 
@@ -37,7 +37,7 @@ def test_the_bars_are_cut_off(model, config_f):
     ws = whole.broadcast(whole.draw([1], 0.7))
     assert (generator.rows, model.from_seed(1).image().size) == (16, (512, 384))
     assert torch.equal(generator.synthesize(ws), whole.synthesize(ws)[:, :, 64:448])
-    assert torch.equal(generator.sketch(ws, 192), whole.sketch(ws, 256)[:, :, 32:224])
+    assert torch.equal(generator.early_output(ws, 192), whole.early_output(ws, 256)[:, :, 32:224])
     staged = generator.finish(generator.features(ws), ws)
     assert torch.allclose(staged[:, :, 24:-24], generator.synthesize(ws)[:, :, 24:-24], atol=1e-4)
 

@@ -97,7 +97,7 @@ def test_the_papers_backbone_trains(work, tmp_path):
     output = tmp_path / "resnet.safetensors"
     options = "--domain cars --backbone resnet152.a1_in1k --no-pretrained --size 48x32 --enlarge 1 --epochs 1"
     assert main(["train", "attributes", str(work / "staged"), *options.split(), "-o", str(output)]) == 0
-    reader = styleflow.load("cars", labellers=[str(output)], device="cpu").reader
+    reader = styleflow.load("cars", labellers=[str(output)], device="cpu").parts.attribute_function
     assert reader.functions[0].settings.backbone == "resnet152.a1_in1k"
     readings = reader(torch.zeros(1, 3, 384, 512))
     assert {name: reading.shape[1] for name, reading in readings.items()} == {

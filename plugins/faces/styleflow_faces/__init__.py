@@ -8,6 +8,7 @@ from styleflow_core.plugin import (
     Domain,
     Framer,
     IdentityMetric,
+    Padding,
     Segmenter,
     fetch,
     hookimpl,
@@ -59,6 +60,7 @@ def _identity() -> IdentityMetric:
 def styleflow_domains() -> list[Domain]:
     faces = Domain(
         name="faces",
+        interface=1,
         description="Portraits, aligned as in FFHQ",
         subject="face",
         attributes=ATTRIBUTES,
@@ -72,7 +74,9 @@ def styleflow_domains() -> list[Domain]:
         },
         models={name: HERE / "models" / name for name in ("mobile", "stylegan2", "paper")},
         authors_order=("light", "gender", "glasses", "yaw", "pitch", "baldness", "beard", "age", "smile"),
+        authors_arrays={("lighting", "light"): 9, ("attributes",): 8},
         framer=_framer,
+        padding=Padding(blur=0.02, fade=0.3),  # FFHQ's
         segmenter=_segmenter,
         regions=ROLES,
         identity=_identity,

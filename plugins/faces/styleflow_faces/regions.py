@@ -42,7 +42,13 @@ AGE = Effect(
     smooths=("face", "neck"),
     deepens=("face", "neck"),
 )
-GENDER = Effect(moves=SKIN, redraws=SKIN, replaces=("beard",), keeps=("mouth", "glasses"), smooths=("face",))
+GENDER = Effect(
+    moves=SKIN,
+    redraws=SKIN,
+    replaces=("beard",),
+    keeps=("mouth", "glasses", "hair", "ears"),
+    smooths=("face",),
+)
 BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth"))
 GLASSES = Effect(replaces=("glasses",), keeps=("eyes",))
 HAIR = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"))

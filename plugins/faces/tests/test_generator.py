@@ -8,7 +8,7 @@ import torch
 import styleflow_core as styleflow
 from styleflow_core.checkpoints.generators import load_generator
 from styleflow_core.domain.fetching import fetch
-from styleflow_core.networks import mobilestylegan
+from styleflow_core.networks.generators import mobilestylegan
 from styleflow_core.training.preview import preview_psnr
 
 

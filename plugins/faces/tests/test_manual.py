@@ -9,7 +9,6 @@ from PIL import Image
 from skimage import data
 
 from styleflow_core.cli.main import main
-from styleflow_core.projection import optimisation
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -17,7 +16,6 @@ DOCS = Path(__file__).parents[3] / "docs"
 @pytest.fixture(autouse=True)
 def in_a_folder_with_a_photo(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(optimisation.STEPS, "balanced", (3, 0))
     Image.fromarray(data.astronaut()).save("me.jpg")
 
 

@@ -8,11 +8,11 @@ import torch
 from foreign_checkpoints import random_stylegan2, write_pti, write_tensorflow
 
 import styleflow_core as styleflow
-from styleflow_core.api import parts
 from styleflow_core.checkpoints.generators import load_generator
 from styleflow_core.cli.main import main
 from styleflow_core.domain.sources import Download
 from styleflow_core.flow.authors import load_authors_flow
+from styleflow_core.models import generators, parts
 from styleflow_core.plugin import fetch
 
 
@@ -32,7 +32,10 @@ def config_f(tmp_path_factory):
 @pytest.fixture
 def downloads(config_f, monkeypatch):
     files = {config_f.name: config_f}
-    monkeypatch.setattr(parts, "fetch", lambda s: files[s.filename] if isinstance(s, Download) else fetch(s))
+    for module in (generators, parts):
+        monkeypatch.setattr(
+            module, "fetch", lambda s: files[s.filename] if isinstance(s, Download) else fetch(s)
+        )
     return files
 
 

@@ -143,7 +143,7 @@ def train_stage(
         w = painter.embed(batch) * torch.empty(len(chosen), 1).uniform_(0.9, 1.2)
         painter.generator.redraw_noise()
         with quick_precision(w.device):
-            drawn = painter.generator.sketch(painter.mixed(w), stage.height)
+            drawn = painter.generator.early_output(painter.mixed(w), stage.height)
 
         shift = torch.randint(stage.height // 8, (2,)).tolist()
         real, fake = features(_shifted(photos, *shift)), features(_shifted(drawn, *shift))

@@ -34,7 +34,7 @@ def choose(output: Path, count: int = 14_000) -> None:
     readings, looks = [], []
     for codes in tqdm(generator.broadcast(w[:READ]).split(10), "reading"):
         pictures = model.parts.preview(codes)
-        readings.append(flow.condition(model.reader(pictures)))
+        readings.append(flow.condition(model.parts.attribute_function(pictures)))
         looks.append(identity(pictures))
     conditions, embeddings = torch.cat(readings), torch.cat(looks)
     guessed = {name: _guess(w, conditions[:, flow.columns[name]])[:, 0] for name in BALANCED}

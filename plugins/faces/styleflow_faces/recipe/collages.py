@@ -34,7 +34,7 @@ class Collages:
             return complex(*random.normal(0, deviation, 2))
 
         def pick(examples: Sequence[Example]) -> Example:
-            return examples[random.integers(len(examples))]
+            return examples[int(random.integers(len(examples)))]
 
         zoom = (
             1 if example.generated else random.choice([1, random.uniform(1, 2.5), 2.5], p=[0.3, 0.25, 0.45])

@@ -18,7 +18,7 @@ RARE = {"baldness": 70, "beard": 50, "glasses": 50, "age": 40, "hat": 25, "sungl
 def draw_faces(folder: Path) -> list[Path]:
     parts = styleflow_core.load("faces", device="cpu").parts
     w = parts.generator.draw(SEEDS, 0.8)
-    implied = parts.flow.cnf.first.implied(w)
+    implied = parts.flow.cnf.first.implied(w)  # type: ignore[operator]
     rare = [implied[:, parts.flow.columns[name]][:, 0].topk(count).indices for name, count in RARE.items()]
     chosen = torch.cat([torch.arange(PLAIN), *rare]).unique()
     codes = parts.generator.broadcast(w[chosen]).clone()
@@ -26,5 +26,5 @@ def draw_faces(folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / f"seed-{SEEDS[index]}.png" for index in chosen]
     for ws, file in zip(codes, tqdm(files, "faces"), strict=True):
-        to_image(resize(parts.preview.full(ws), (512, 512))).save(file, compress_level=1)
+        to_image(resize(parts.preview.render(ws), (512, 512))).save(file, compress_level=1)
     return files

@@ -35,7 +35,13 @@ def write(
             points = view.landmarks(max(boxes, key=lambda box: box.area()))
             person = None if generated else person_mask(file)
             regions = label(to_tensor(image), patches, classifier, person, points)
-            np.savez(folder / file.stem, pixels=image, regions=regions, points=points, generated=generated)
+            np.savez(
+                folder / file.stem,
+                pixels=np.asarray(image),
+                regions=regions,
+                points=points,
+                generated=generated,
+            )
 
 
 def read(folder: Path) -> list[Example]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -26,8 +27,8 @@ def train(
     network = RegionNetwork.load(start).requires_grad_() if start else RegionNetwork()
     if not start:
         network.backbone.load_state_dict(build_backbone(BACKBONE, (SIDE, SIDE), pretrained=True).state_dict())
-    body = network.backbone.body
-    early = [body.conv_stem, body.bn1, body.blocks[:3]]  # type: ignore[index]
+    body: Any = network.backbone.body
+    early = [body.conv_stem, body.bn1, body.blocks[:3]]
     for part in early:  # the largest maps cost the most, and have the least to learn
         part.requires_grad_(False)
 
@@ -42,7 +43,7 @@ def train(
         logs, regions = logits.permute(0, 2, 3, 1)[known].float().log_softmax(1), regions[known]
         return F.nll_loss(logs, regions) + 1 - _overlaps(logs.exp(), regions).mean()
 
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [p for p in body.parameters() if p.requires_grad], "lr": 0.25},
         {"params": [p for name, p in network.named_parameters() if not name.startswith("backbone")]},
     ]

@@ -1,0 +1,1 @@
+"""The generator interface, and the architectures that checkpoints hold."""
