@@ -70,7 +70,9 @@ class Outlines:
         """For each replaced region, where the photo loses it. One that would uncover too much is left as it is."""
         losses = {name: self._loss(name) for name in self.materials.effect.replaces}
         drawn, most = self.materials.drawn, MOST_UNCOVERED * self.materials.side**2
-        scenery = 1 - self._subjects[2] * drawn + 2 * (1 - drawn)  # beyond the frame no drawing says what lies there
+        scenery = (
+            1 - self._subjects[2] * drawn + 2 * (1 - drawn)
+        )  # beyond the frame no drawing says what lies there
         return {name: loss for name, loss in losses.items() if (loss * scenery).sum() <= most}
 
     def _loss(self, name: str) -> Tensor:

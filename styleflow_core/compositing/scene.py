@@ -1,6 +1,5 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
-from styleflow_core.compositing.colour_matching import ColourMap
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.colour_matching import ColourMap
 from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.tools import Tools

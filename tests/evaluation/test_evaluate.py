@@ -9,7 +9,7 @@ import styleflow_core as styleflow
 from styleflow_core.domain.layer_map import LayerMap
 from styleflow_core.domain.registry import installed
 from styleflow_core.editing.methods import BASELINES
-from styleflow_core.evaluation import rival_files
+from styleflow_core.evaluation import baseline_fitting
 from styleflow_core.evaluation.judges import Judge
 from styleflow_core.evaluation.report import Report
 from styleflow_core.evaluation.trial import Trial
@@ -29,10 +29,10 @@ def evaluated(toy_folder, tmp_path_factory):
     shutil.copytree(toy_folder, folder / "model")
     with pytest.MonkeyPatch.context() as patch, seeded(0):
         patch.setattr(perceptual, "build_backbone", untrained_backbone)
-        quick = rival_files.PUBLISHED_TRAINING.model_copy(
+        quick = baseline_fitting.PUBLISHED_TRAINING.model_copy(
             update={"batch": 100, "learning_rate": 1e-2, "layers": 2, "solver_steps": 2}
         )
-        patch.setattr(rival_files, "PUBLISHED_TRAINING", quick)
+        patch.setattr(baseline_fitting, "PUBLISHED_TRAINING", quick)
         model = styleflow.load(JUDGED, folder / "model", device="cpu")
         report = styleflow.evaluate(model, folder / "out", **SMALL)
     shutil.copytree(folder / "out/rivals", folder / "model/rivals")
