@@ -40,6 +40,9 @@ if TYPE_CHECKING:
     from styleflow_core.photos.opening import open_photo
     from styleflow_core.storage.tensors import load_tensors, save_tensors
     from styleflow_core.training.attributes import score
+    from styleflow_core.training.generator.critic import View
+    from styleflow_core.training.generator.stages import Lesson, Pupil, Stage, train_stage
+    from styleflow_core.training.generator.tuning import Tuned
     from styleflow_core.training.labelled_pictures import read_labelled_pictures
     from styleflow_core.training.loop import Schedule, batch_at, optimise
 
@@ -95,11 +98,18 @@ __all__ = [  # noqa: RUF022
     "quick_precision",
     "read_labelled_pictures",
     "score",
-    "StyleGAN2",
-    "StyleGAN2Settings",
-    "save_generator",
     "save_tensors",
     "load_tensors",
+    # Training a generator
+    "StyleGAN2",
+    "StyleGAN2Settings",
+    "train_stage",
+    "Stage",
+    "View",
+    "Lesson",
+    "Pupil",
+    "Tuned",
+    "save_generator",
 ]
 
 _HOMES = {
@@ -126,6 +136,12 @@ _HOMES = {
     "batch_at": "training.loop",
     "optimise": "training.loop",
     "read_labelled_pictures": "training.labelled_pictures",
+    "View": "training.generator.critic",
+    "Lesson": "training.generator.stages",
+    "Pupil": "training.generator.stages",
+    "Stage": "training.generator.stages",
+    "train_stage": "training.generator.stages",
+    "Tuned": "training.generator.tuning",
     "score": "training.attributes",
     "load_tensors": "storage.tensors",
     "save_tensors": "storage.tensors",

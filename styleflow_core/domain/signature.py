@@ -6,6 +6,8 @@ generator that was tuned to one photo is still nearly itself.
 
 import math
 
+from pydantic import Field
+
 from styleflow_core.domain.frozen import Frozen
 
 
@@ -14,6 +16,8 @@ class Signature(Frozen):
     """Part of the mapping's answer to fixed inputs."""
     weights: tuple[float, ...]
     """A few values from each large tensor."""
+    ancestors: tuple[tuple[float, ...], ...] = Field((), exclude=True)
+    """The `weights` of generators that this one was tuned from."""
 
     def same_space(self, other: "Signature") -> bool:
         return _difference(self.space, other.space) < 0.1
@@ -22,7 +26,9 @@ class Signature(Frozen):
         return self.same_space(other) and _difference(self.weights, other.weights) < 2e-3
 
     def same_or_tuned(self, other: "Signature") -> bool:
-        return self.same_space(other) and _difference(self.weights, other.weights) < 0.3
+        """Whether `other` is this generator, or was tuned from it."""
+        lines = [(self.weights, weights) for weights in (other.weights, *other.ancestors)]
+        return self.same_space(other) and any(_difference(*pair) < 0.3 for pair in lines)
 
 
 def _difference(first: tuple[float, ...], second: tuple[float, ...]) -> float:

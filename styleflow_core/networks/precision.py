@@ -21,6 +21,13 @@ def quick_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", enabled=pays(device))
 
 
+def training_precision(device: torch.device) -> torch.autocast:
+    """As `quick_precision`, and on CUDA too. A recorded CUDA graph cannot use the cache."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(), cache_enabled=False)
+    return quick_precision(device)
+
+
 class HalfPrecision:
     """Draws at the preview's size, with a bfloat16 copy of the networks if that gives the same picture."""
 

@@ -15,7 +15,9 @@ def signature_of(generator: Generator) -> Signature:
     large = [t.flatten() for name, t in sorted(tensors.items()) if t.ndim > 1 and "noise" not in name]
     samples = [t[:: max(len(t) // 8, 1)][:8].float() for t in large if t.numel()] or [w[0]]
     weights = torch.cat([sample / sample.norm().clamp_min(1e-12) for sample in samples])
-    return Signature(space=rounded((w[1:] - w[0])[:, :16]), weights=rounded(weights))
+    return Signature(
+        space=rounded((w[1:] - w[0])[:, :16]), weights=rounded(weights), ancestors=generator.ancestors
+    )
 
 
 def rounded(values: Tensor) -> tuple[float, ...]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from dataclasses import replace
 
 import pytest
 import torch
@@ -10,18 +11,31 @@ from PIL import Image, ImageDraw
 from styleflow_cars.attributes import ATTRIBUTES, COLOR
 from styleflow_cars.layout import HEIGHT, LARGEST_HEIGHT, LARGEST_WIDTH, WIDTH
 from styleflow_cars.recipe import __main__ as recipe
-from styleflow_cars.recipe import critic, mapping, outlines
-from styleflow_cars.recipe.drawing import SETTINGS, Stage, load_painter
+from styleflow_cars.recipe import mapping, outlines, tuning
+from styleflow_cars.recipe.drawing import SETTINGS, Course
 from styleflow_cars.recipe.prior import Prior
 from styleflow_cars.recipe.staging import placed
 from styleflow_cars.recipe.stanford import read_cars
 
 import styleflow_core as styleflow
 from styleflow_core.cli.main import main
-from styleflow_core.plugin import build_backbone, load_generator, read_labelled_pictures
+from styleflow_core.networks.signatures import signature_of
+from styleflow_core.plugin import Stage, build_backbone, load_generator, read_labelled_pictures
+from styleflow_core.training.generator import critic
 
 BODIES = ("sedan", "suv", "minivan", "wagon", "")
 COUNT = 20
+COURSES = [
+    Course(Stage(2, 64, 2, 0, 0.02, recipe.VIEWS), invented=1),
+    Course(Stage(2, 128, 2, 0.1, 0.02, recipe.VIEWS, anneal=True), invented=1, forgetting=0.5),
+]
+NARROW = SETTINGS.model_copy(update={"channels": (8,) * 6})
+
+
+def untrained(name, size, pretrained, stages=None):
+    if name.startswith("vit_"):
+        return build_backbone("resnet18", size, stages=4)
+    return build_backbone(name, size, stages=stages)
 
 
 @pytest.fixture(scope="module")
@@ -42,20 +56,13 @@ def archive(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def work(archive):
-    def untrained(name, size, pretrained, stages=None):
-        if name.startswith("vit_"):
-            return build_backbone("resnet18", size, stages=4)
-        return build_backbone(name, size, stages=stages)
-
     folder = archive.parent / "work"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(outlines, "build_backbone", untrained)
         patch.setattr(outlines, "STEPS", 2)
         patch.setattr(mapping, "SAMPLES", 15_000)
         patch.setattr(critic, "build_backbone", untrained)
-        stages = [Stage(2, 64, 2, 1, 0, 0.02), Stage(2, 128, 2, 1, 0.1, 0.02, anneal=True, forgetting=0.5)]
-        narrow = SETTINGS.model_copy(update={"channels": (8,) * 6})
-        recipe.train(recipe.prepare(archive, folder), folder, stages, narrow)
+        recipe.train(recipe.prepare(archive, folder), folder, COURSES, NARROW)
     return folder
 
 
@@ -75,16 +82,37 @@ def test_a_car_keeps_its_proportions(size):
 
 
 def test_the_saved_generator_draws_from_z_what_the_painter_draws_from_codes(archive, work):
-    generator, painter = (
-        load_generator(work / "generator.safetensors"),
-        load_painter(work / "stage-1.safetensors"),
-    )
+    generator = load_generator(work / "generator.safetensors")
+    painter = recipe.train(recipe.prepare(archive, work), work, COURSES, NARROW)
     z = torch.randn(50, generator.z_dim, generator=torch.Generator().manual_seed(1))
     w = painter.embed(Prior(recipe.prepare(archive, work).codes).codes(z))
     assert (generator.truncate(generator.map(z), 0.7) - w).abs().max() < 0.05 * w.std()
     ws = generator.broadcast(w[:2])
     assert generator.size == (HEIGHT, WIDTH)
     assert torch.allclose(generator.synthesize(ws), painter.generator.synthesize(ws), atol=0.01)
+
+
+def test_noise_can_be_found_for_given_labels(archive, work):
+    codes = recipe.prepare(archive, work).codes
+    codes, prior = codes[codes.type.any(1)], Prior(codes)
+    found = prior.codes(prior.noise_for(codes, torch.ones(())))
+    assert torch.equal(found.type, codes.type) and torch.equal(found.color, codes.color)
+    assert (found.azimuth - codes.azimuth).cos().min() > 0.999
+
+
+def test_a_tuned_generator_is_wider_and_takes_the_same_codes(archive, work, tmp_path, monkeypatch):
+    monkeypatch.setattr(critic, "build_backbone", untrained)
+    original, staged = load_generator(work / "generator.safetensors"), recipe.prepare(archive, work)
+    stage = replace(tuning.STAGE, steps=2, batch=2, views=recipe.VIEWS[:1])
+    tuned = tuning.tune(
+        original, staged.pixels[~staged.held_out], staged.codes, tmp_path / "t", stage, (12,) * 6
+    )
+    tuned = load_generator(recipe.save(tuned, tmp_path / "tuned.safetensors"))
+    ws = original.broadcast(original.draw([0, 1], 0.7))
+    assert tuned.settings.channels == (12,) * 6
+    assert torch.allclose(tuned.synthesize(ws), original.synthesize(ws), atol=0.02)
+    assert signature_of(original).same_or_tuned(signature_of(tuned))
+    assert not signature_of(original).same_generator(signature_of(tuned))
 
 
 def test_attribute_networks_hold_out_the_photos_that_the_generator_does(archive, work):

@@ -31,6 +31,8 @@ class Generator(nn.Module, ABC):
     w_avg: Tensor
     draws_distant_codes: bool = True
     """False for a distilled network, which has seen only its mapping's outputs and smears other codes."""
+    ancestors: tuple[tuple[float, ...], ...] = ()
+    """`Signature.weights` of earlier generators, whose codes draw the same subjects in this one."""
 
     @abstractmethod
     def map(self, z: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ from styleflow_core.networks.generators.stylegan_layers import (
     per_channel,
 )
 
-TAPS = torch.tensor([0.25, 0.5, 0.25])
+TAPS = 0.25, 0.5, 0.25
 
 
 class StyleGAN1(StagedGenerator):

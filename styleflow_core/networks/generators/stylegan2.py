@@ -45,7 +45,7 @@ class StyleGAN2(StagedGenerator):
 
     def __init__(self, settings: StyleGAN2Settings) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.ancestors = settings, settings.ancestors
         self.z_dim, self.w_dim = settings.z_dim, settings.w_dim
         self.rows, self.size = 2 * len(settings.channels), settings.size(settings.last_block)
         self.cut = settings.last_early_block
@@ -88,7 +88,7 @@ class StyleGAN2(StagedGenerator):
         """New noise maps. Call it before each training step, so that no single pattern is learnt."""
         for layer in self.modules():
             if isinstance(layer, ModulatedConv):
-                layer.noise = normal_like(layer.noise)
+                layer.noise.copy_(normal_like(layer.noise))
 
     def _start(self, ws: Tensor) -> Tensor:
         return self.constant.expand(len(ws), -1, -1, -1)

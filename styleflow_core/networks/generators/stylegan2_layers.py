@@ -27,7 +27,7 @@ from styleflow_core.networks.generators.stylegan_layers import (
     per_channel,
 )
 
-TAPS = torch.tensor([0.25, 0.75, 0.75, 0.25])
+TAPS = 0.25, 0.75, 0.75, 0.25
 
 
 class ModulatedConv(nn.Module):

@@ -1,6 +1,7 @@
 """What both StyleGANs are made of. Weights are stored at unit variance and scaled when they are used."""
 
 import math
+from functools import cache
 from itertools import pairwise
 from typing import Annotated
 
@@ -29,6 +30,8 @@ class StyleGANSettings(Frozen):
     """How much more slowly than the rest the mapping learns."""
     normalise_z: bool = True
     constant_size: tuple[PositiveInt, PositiveInt] = (4, 4)
+    ancestors: tuple[tuple[float, ...], ...] = ()
+    """`Signature.weights` of the generators that this one was tuned from."""
 
     def size(self, block: int) -> tuple[int, int]:
         return self.constant_size[0] << block, self.constant_size[1] << block
@@ -67,11 +70,10 @@ class ScaledLinear(nn.Module):
         self.weight = normal_parameter(outputs, inputs, deviation=1 / rate)
         self.bias = nn.Parameter(torch.full((outputs,), bias / rate))
 
-    @torch.autocast("cpu", enabled=False)  # styles need their precision
     def forward(self, x: Tensor) -> Tensor:
-        return torch.addmm(
-            self.bias, x, self.weight.T, beta=self.rate, alpha=self.rate / math.sqrt(x.shape[1])
-        )
+        scale = self.rate / math.sqrt(x.shape[1])
+        with torch.autocast("cuda" if x.is_cuda else "cpu", enabled=False):  # styles need their precision
+            return torch.addmm(self.bias, x, self.weight.T, beta=self.rate, alpha=scale)
 
 
 class MappingNetwork(nn.Module):
@@ -105,10 +107,16 @@ def normal_parameter(*shape: int, deviation: float = 1) -> nn.Parameter:
     return nn.Parameter(normal(*shape, deviation=deviation))
 
 
-def blur(x: Tensor, taps: Tensor) -> Tensor:
+def blur(x: Tensor, taps: tuple[float, ...]) -> Tensor:
     """Each channel under the outer product of `taps` with itself, with one pixel of zero padding."""
-    kernel = torch.outer(taps, taps).to(x).expand(x.shape[1], 1, -1, -1)
-    return F.conv2d(x, kernel, padding=1, groups=x.shape[1])
+    return F.conv2d(x, _blur_kernel(taps, x.shape[1], x.dtype, x.device), padding=1, groups=x.shape[1])
+
+
+@cache
+@torch.inference_mode(False)
+def _blur_kernel(taps: tuple[float, ...], channels: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    line = torch.tensor(taps)
+    return torch.outer(line, line).to(device, dtype).repeat(channels, 1, 1, 1)
 
 
 def per_channel(values: Tensor, like: Tensor) -> Tensor:

@@ -3,26 +3,29 @@
 python -m styleflow_cars.recipe stanford-cars-224.zip work
 """
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 import typer
 
-from styleflow_cars.recipe.drawing import SETTINGS, Stage, load_painter, train_stage
+from styleflow_cars.layout import HEIGHT, WIDTH
+from styleflow_cars.recipe.drawing import SETTINGS, Course, Painter, teach
 from styleflow_cars.recipe.mapping import with_mapping
 from styleflow_cars.recipe.outlines import describe, outlines
 from styleflow_cars.recipe.preparation import Staged, stage
 from styleflow_cars.recipe.prior import Prior
 from styleflow_cars.recipe.scenes import write_scenes
 from styleflow_cars.recipe.stanford import read_cars
-from styleflow_core.plugin import StyleGAN2Settings, save_generator
+from styleflow_core.plugin import Stage, StyleGAN2, StyleGAN2Settings, View, save_generator
 
-STAGES = (
-    Stage(steps=3000, height=64, batch=12, invented=2, adversarial=0.12, learning_rate=0.03),
-    Stage(steps=3000, height=128, batch=12, invented=2, adversarial=0.12, learning_rate=0.022),
-    Stage(steps=4100, height=128, batch=16, invented=4, adversarial=0.14, learning_rate=0.02, anneal=True),
-    Stage(800, 128, batch=14, invented=0, adversarial=0.12, learning_rate=0.009, anneal=True, forgetting=0.6),
+VIEWS = View("resnet18.tv_in1k", (HEIGHT // 2, WIDTH // 2)), View("mobilenetv3_large_100.ra_in1k")
+COURSES = (
+    Course(Stage(3000, 64, 12, adversarial=0.12, learning_rate=0.03, views=VIEWS), invented=2),
+    Course(Stage(3000, 128, 12, adversarial=0.12, learning_rate=0.022, views=VIEWS), invented=2),
+    Course(Stage(4100, 128, 16, 0.14, 0.02, VIEWS, anneal=True, averaging=0.03), invented=4),
+    Course(Stage(800, 128, 14, 0.12, 0.009, VIEWS, anneal=True, averaging=0.03), invented=0, forgetting=0.6),
 )
 
 
@@ -42,22 +45,28 @@ def prepare(archive: Path, folder: Path) -> Staged:
 
 
 def train(
-    staged: Staged, folder: Path, stages: Sequence[Stage] = STAGES, settings: StyleGAN2Settings = SETTINGS
-) -> Path:
-    earlier = None
-    for index, each in enumerate(stages):
+    staged: Staged, folder: Path, courses: Sequence[Course] = COURSES, settings: StyleGAN2Settings = SETTINGS
+) -> Painter:
+    torch.manual_seed(0)
+    pupil, earlier = Painter(settings), None
+    for index, course in enumerate(courses):
         path = folder / f"stage-{index}.safetensors"
-        if not path.exists():
-            train_stage(staged.pixels[~staged.held_out], staged.codes, each, earlier, path, settings)
-        earlier = path
-    generator = with_mapping(load_painter(path), Prior(staged.codes))
+        painter, earlier = (
+            teach(pupil, staged.pixels[~staged.held_out], staged.codes, course, path, earlier),
+            path,
+        )
+    save(with_mapping(copy.deepcopy(painter), Prior(staged.codes)), folder / "generator.safetensors")
+    return painter
+
+
+def save(generator: StyleGAN2, path: Path) -> Path:
     generator.blocks.half()  # type: ignore[attr-defined]  # the mapping's steep ramps need all their bits
-    save_generator(generator, folder / "generator.safetensors")
-    return folder / "generator.safetensors"
+    save_generator(generator, path)
+    return path
 
 
 def main(archive: Path, folder: Path) -> None:
-    print(train(prepare(archive, folder), folder))
+    train(prepare(archive, folder), folder)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,17 @@ class Prior:
         azimuth = self.views[after - 1].lerp(self.views[after], (ndtr(view) - low) / (high - low))
         return Codes(azimuth, self.type(body), self.color(paint), SPREAD * shape, SPREAD * tint)
 
+    def noise_for(self, labels: Codes, spread: Tensor) -> Tensor:
+        """A z with these views, types and colours, and new components."""
+        place = torch.bucketize(labels.azimuth % (2 * torch.pi), self.views).clamp(1, len(self.views) - 1)
+        share = self.view_shares[place - 1].lerp(self.view_shares[place], torch.rand(place.shape))
+        chosen = [
+            ndtri(share.clamp(1e-3, 1 - 1e-3)),
+            self.type.entry(labels.type),
+            self.color.entry(labels.color),
+        ]
+        return torch.cat([*chosen, spread * torch.randn(len(place), SHAPE_WIDTH + TINT_WIDTH)], 1)
+
     def knots(self) -> list[Tensor]:
         """For each entry of z, the places between which the codes are straight, or nearly."""
         views = ndtri((torch.arange(VIEW_KNOTS) + 0.5) / VIEW_KNOTS)
@@ -47,7 +58,11 @@ class _Choice:
     def __init__(self, labels: Tensor, order: list[int]) -> None:
         shares = (labels.sum(0)[order] + 1).sqrt()
         self.borders = ndtri(shares.cumsum(0)[:-1] / shares.sum())
+        self.middles = ndtri((shares.cumsum(0) - shares / 2) / shares.sum())
         self.labels = torch.eye(len(order))[order]
 
     def __call__(self, entry: Tensor) -> Tensor:
         return self.labels[0] + ((entry - self.borders) / BORDER).clamp(0, 1) @ self.labels.diff(dim=0)
+
+    def entry(self, labels: Tensor) -> Tensor:
+        return labels @ self.labels.T @ self.middles[:, None]

@@ -1,0 +1,1 @@
+"""Train a StyleGAN2 on pictures, with little computing power."""
