@@ -1,4 +1,4 @@
-"""One stage of a generator's training: it must satisfy a critic, and stay true to something that its codes stand for."""
+"""One stage of a generator's training: it must satisfy a critic, and stay true to what its codes stand for."""
 
 import copy
 from collections.abc import Callable, Sequence
