@@ -24,8 +24,14 @@ def test_a_model_a_latent_and_a_data_set_of_version_1_open_whole():
     with np.load(VERSION_1 / "photo.npz") as stored:
         assert np.array_equal(picture.latent, stored["w"])
         assert np.array_equal(picture.state.scene.photo.pixels, stored["photo"])
-    difference = np.abs(np.asarray(picture.image(), int) - np.asarray(Image.open(VERSION_1 / "photo.png")))
-    assert difference.max() <= 5  # the stored picture came from an earlier compositor
+    stored_picture, photo = (
+        np.asarray(Image.open(VERSION_1 / "photo.png"), int),
+        picture.state.scene.photo.pixels,
+    )
+    # Version 1 pasted what was drawn in the generator's colours. It now takes on the photo's cast.
+    cast = np.abs(photo - np.asarray(picture.state.scene.reconstruction[0].permute(1, 2, 0), int)).max((0, 1))
+    edited = stored_picture != photo
+    assert (np.abs(np.asarray(picture.image()) - stored_picture) <= 3 + edited * cast).all()
     assert picture.edit(level=-1).attributes["level"] == pytest.approx(-1, abs=0.2)
     assert read_dataset(VERSION_1 / "model" / "dataset").w.shape == (200, 24)
 

@@ -47,7 +47,7 @@ def load(content: Any) -> Generator | None:
     first, mapping = modules["synthesis.b4.conv1."], modules["mapping.fc0."]
     if {first.get("activation", "lrelu"), mapping.get("activation", "lrelu")} != {"lrelu"}:
         raise Unsupported("a generator trained with an unusual `activation`")
-    usual = torch.outer(TAPS, TAPS) / 4
+    usual = torch.outer(*[torch.tensor(TAPS)] * 2) / 4
     for name, tensor in tensors.items():
         if name.endswith(".resample_filter") and not torch.equal(tensor.float(), usual):
             raise Unsupported("a generator trained with an unusual `resample_filter`")

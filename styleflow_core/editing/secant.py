@@ -45,9 +45,7 @@ class Secant:
         """Given what the present step led to. False if it can go no further."""
         remaining, gain = self.coding.step(reading, self.goal), self.gain
         if self._last is not None and self.step.any():
-            if (
-                self.coding.standardised
-            ):  # few vectors can be met in every entry, so a step keeps its direction
+            if self.coding.standardised:  # few vectors can be met in every entry, so keep the direction
                 remaining = self.step * (remaining * self.step).sum() / self.step.square().sum()
             pushed, moved = self.step - self._last[0], self._last[1] - remaining
             response = (pushed * moved).sum() / pushed.square().sum().clamp_min(1e-12)

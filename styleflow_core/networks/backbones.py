@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.sources import HubFile
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.networks import mobilenet
+from styleflow_core.networks import mobilenet, resnet
 
 
 class Backbone(nn.Module):
@@ -31,6 +31,10 @@ def build_backbone(
 ) -> Backbone:
     if name.partition(".")[0] == mobilenet.NAME and not (pretrained or stages):
         return Backbone(mobilenet.MobileNetV3())
+    if name.partition(".")[0] == resnet.NAME and pretrained:
+        body, weights = resnet.ResNet18(stages or resnet.STAGES), _weights(name)
+        body.load_state_dict({key: weights[key] for key in body.state_dict()})
+        return Backbone(body)
     import timm  # slow to import
 
     if not timm.is_model(name):
@@ -39,7 +43,9 @@ def build_backbone(
     if stages:
         options["out_indices"] = tuple(range(stages))
     if pretrained:
-        options["pretrained_cfg_overlay"] = {
-            "state_dict": load_file(fetch(HubFile(repository=f"timm/{name}")))
-        }
+        options["pretrained_cfg_overlay"] = {"state_dict": _weights(name)}
     return Backbone(timm.create_model(name, pretrained, features_only=True, **options))  # type: ignore[arg-type]
+
+
+def _weights(name: str) -> dict[str, Tensor]:
+    return load_file(fetch(HubFile(repository=f"timm/{name}")))

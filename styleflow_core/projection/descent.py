@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-MOMENTUM, MEMORY = 0.8, 0.9
+MEMORY = 0.9
 ASTRAY = 1.5  # times the lowest loss so far
 
 
@@ -16,7 +16,7 @@ class Adam:
     RATE = 0.15
 
     def __init__(self, code: Tensor) -> None:
-        self.optimiser = torch.optim.Adam([code], betas=(MOMENTUM, 0.95))
+        self.optimiser = torch.optim.Adam([code], betas=(0.8, 0.95))
 
     def step(self, pace: float) -> None:
         self.optimiser.param_groups[0]["lr"] = self.RATE * pace
@@ -27,25 +27,25 @@ class Adam:
 
 
 class GaussNewton:
-    """Divides the gradient by a fixed curvature, row by row, and takes steps that change the picture equally."""
+    """Divides the gradient by a fixed curvature, row by row, and takes steps that change the picture equally.
 
-    RATE = 0.5
+    A short run has no time to recover from overshooting, so it gets less momentum and shorter steps.
+    """
 
-    def __init__(self, code: Tensor, factors: Tensor, prior: Tensor) -> None:
-        """The picture's curvature is `factors`ᵀ `factors`, and the prior's is `prior` (rows, width, width)."""
-        # The directions that were left out can be as curved as the last one that was kept.
-        floor = factors[:, -1].square().sum(1)[:, None, None] * torch.eye(code.shape[1], device=code.device)
-        self.code, self.root = code, torch.linalg.cholesky(factors.mT @ factors + floor + prior)
+    def __init__(self, code: Tensor, root: Tensor, steps: int) -> None:
+        """`root` (rows, width, width) is the Cholesky factor of each row's curvature."""
+        self.code, self.root, self.momentum = code, root, steps / (steps + 12)
+        self.rate = 0.1 + self.momentum / 2
         self.count, self.mean, self.power = 0, torch.zeros_like(code), code.new_zeros(())
 
     def step(self, pace: float) -> None:
         assert self.code.grad is not None
         gradient, self.count = self.code.grad, self.count + 1
         newton = torch.cholesky_solve(gradient[..., None], self.root)[..., 0]
-        self.mean.lerp_(newton, 1 - MOMENTUM)
+        self.mean.lerp_(newton, 1 - self.momentum)
         self.power.lerp_((newton * gradient).sum(), 1 - MEMORY)
         length = (self.power / (1 - MEMORY**self.count)).sqrt().clamp_min(1e-12)
-        self.code.data -= self.RATE * pace * self.mean / (1 - MOMENTUM**self.count) / length
+        self.code.data -= self.rate * pace * self.mean / (1 - self.momentum**self.count) / length
 
     def forget(self) -> None:
         self.count = 0
@@ -65,7 +65,7 @@ def descend(
         if value.item() < lowest:
             lowest, best = value.item(), code.detach().clone()
         if value.item() <= ASTRAY * lowest:
-            way.step(pace * min(1, (step + 1) / 3) * math.cos(math.pi / 2 * step / steps))
+            way.step(pace * min(1, 10 * (step + 1) / steps) * math.cos(math.pi / 2 * step / (steps + 1)))
         else:
             code.data.copy_(best)
             way.forget()

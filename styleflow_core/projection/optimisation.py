@@ -6,7 +6,7 @@ and both are held near zero.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
@@ -20,10 +20,8 @@ from styleflow_core.projection.descent import Adam, GaussNewton, descend
 from styleflow_core.projection.latent_prior import LatentPrior
 from styleflow_core.projection.perceptual import Perceptual
 
-RENDER_PACE, RENDER_UNCERTAINTY = (
-    0.6,
-    0.25,
-)  # those steps are short and few, which holds the code back as a prior does
+# Steps on the render are short and few, which holds the code back as a prior does.
+RENDER_PACE, RENDER_UNCERTAINTY = 0.6, 0.25
 REFRESH_EVERY = 8  # steps between looks at the full picture, to make up what the cheap one lacks
 
 
@@ -41,6 +39,7 @@ class LatentSearch:
     implied_weight: float = 0.06
     shared_weight: float = 0.01
     offset_weight: float = 0.15
+    _roots: dict[tuple[float, bool], Tensor] = field(default_factory=dict, init=False)
 
     @torch.no_grad()
     def __call__(
@@ -60,9 +59,8 @@ class LatentSearch:
         generator, size = self.preview.generator, (picture.shape[2], picture.shape[3])
         code = torch.cat([self.prior.whiten(start), start.new_zeros(generator.rows, generator.w_dim)])
         anchor, done = self.prior.whiten(typical), count(1)
-        uncertainty = (
-            self.preview.size[0] / size[0]
-        ) ** 2  # fewer pixels are less evidence against the prior
+        # Fewer pixels are less evidence against the prior.
+        uncertainty = (self.preview.size[0] / size[0]) ** 2
         if uncertainty > 1:  # and the preview is sharper than such a picture already
             steps = sum(steps), 0
 
@@ -80,9 +78,12 @@ class LatentSearch:
                     (self._stiffness * code.square()).sum() + implied.square().sum()
                 )
 
-            for _ in descend(
-                code.requires_grad_(), loss, self._descent(code, uncertainty, render=render), length, pace
-            ):
+            way = (
+                Adam(code)
+                if self.curvature is None
+                else GaussNewton(code, self._root(uncertainty, render), length)
+            )
+            for _ in descend(code.requires_grad_(), loss, way, length, pace):
                 on_step(next(done) / sum(steps))
 
         search(steps[0], 1, uncertainty, render=False)
@@ -92,15 +93,13 @@ class LatentSearch:
 
     def _drawing(self, *, render: bool) -> Callable[[Tensor], Tensor]:
         calls, missing = count(), self.prior.mean.new_zeros(())
+        is_cheap = not render and (self.preview.head or self.preview.needs_head)
+        first_look = REFRESH_EVERY - 1 if self.preview.head else 0  # a fitted head is near enough at first
 
         def draw(ws: Tensor) -> Tensor:
             nonlocal missing
             drawn = self._halved_preview.draw(ws, render=render)
-            if (
-                not render
-                and (self.preview.head or self.preview.needs_head)
-                and next(calls) % REFRESH_EVERY == 0
-            ):
+            if is_cheap and next(calls) % REFRESH_EVERY == first_look:
                 missing = self._halved_preview.draw(ws.detach(), render=True) - drawn.detach()
             return drawn + missing
 
@@ -116,14 +115,19 @@ class LatentSearch:
 
         return distance
 
-    def _descent(self, code: Tensor, uncertainty: float, *, render: bool) -> Adam | GaussNewton:
-        if self.curvature is None:
-            return Adam(code)
-        prior = self._stiffness[..., None] * torch.eye(code.shape[1], device=code.device)
-        prior += self._implied @ self._implied.T
-        prior[0] += (len(code) - 2) * self._implied @ self._implied.T  # the shared w reaches every row
-        factors = self.curvature[int(render)] @ self.prior.axes * self.prior.deviations
-        return GaussNewton(code, factors, uncertainty * prior)
+    def _root(self, uncertainty: float, render: bool) -> Tensor:
+        """The Cholesky factor of the loss's curvature, for the shared w and for each offset."""
+        assert self.curvature is not None
+        if (uncertainty, render) not in self._roots:
+            unit, implied = torch.eye(len(self._implied), device=self._implied.device), self._implied
+            prior = self._stiffness[..., None] * unit + implied @ implied.T
+            prior[0] += (len(prior) - 2) * implied @ implied.T  # the shared w reaches every row
+            factors = self.curvature[int(render)] @ self.prior.axes * self.prior.deviations
+            # The directions that were left out can be as curved as the last one that was kept.
+            floor = factors[:, -1].square().sum(1)[:, None, None] * unit
+            curvature = factors.mT @ factors + floor + uncertainty * prior
+            self._roots[uncertainty, render] = torch.linalg.cholesky(curvature)
+        return self._roots[uncertainty, render]
 
     @cached_property
     def _halved_preview(self) -> HalfPrecision:

@@ -46,9 +46,8 @@ class SearchingProjector:
         if self.flow:  # its likeliest w with the photo's attributes
             condition = self.flow.condition(self.read(framed))
             start = typical = self.flow.cnf.from_noise(torch.zeros_like(typical), condition)
-        if (
-            self.encoder
-        ):  # it sees colours and shapes, and the attribute function sees small things that it misses
+        if self.encoder:
+            # It sees colours and shapes, and the attribute function sees small things that it misses.
             start = typical.lerp(self.encoder(describe(self.search.perceptual.backbone, framed)), 0.5)
         size = compared_size(subject, self.search.preview.size)
         weight, steps = place_weights(subject, size).to(framed.device), {**STEPS, **self.steps}[quality]

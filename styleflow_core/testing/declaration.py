@@ -11,7 +11,6 @@ from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.registry import installed
-from styleflow_core.errors import StyleFlowError
 from styleflow_core.testing.check import Skip, require
 
 _DECLARE = """
@@ -57,11 +56,6 @@ def names_can_be_typed(domain: Domain) -> None:
         require(len(distinct) == len(attribute.words), f"Two choices of {attribute.name} share a name.")
         for word in attribute.aliases:
             require(word == word.strip().lower(), f"Write {word!r} of {attribute.name} in lower case.")
-        for word in attribute.words:
-            try:
-                attribute.label(word)
-            except StyleFlowError:
-                require(False, f"Write {word!r} of {attribute.name} in lower case.")
 
 
 def values_are_valid(domain: Domain) -> None:

@@ -67,6 +67,9 @@ class LayerSearch:
             raising = [trial for trial in trials if not trial.request.is_falling][: self.pictures]
             if raising or lowering:
                 subsets[name] = self._narrow(name, raising or lowering, name)
+            else:
+                tqdm.write(f"{name}: it varies too little to measure, so it keeps all rows", sys.stderr)
+                subsets[name] = Subset(rows=tuple(range(generator.rows)))
             # Too few pictures may have a rare attribute to lose. Then the rows that add it must do.
             if raising and len(lowering) == self.pictures:
                 falling[name] = self._narrow(name, lowering, f"{name}, falling")

@@ -58,6 +58,6 @@ def test_an_angle_lands_across_its_wrap(toy):
     seed = next(seed for seed in range(50) if 300 < toy.from_seed(seed).attributes["heading"] < 345)
     step = 380 - toy.from_seed(seed).attributes["heading"]
     miss, change, _ = landed(
-        toy, "heading", step, lambda now, first: (first + 0.8 * ((now - first) % 360)) % 360, seed=seed
+        toy, "heading", step, lambda now, first: (first + 1.25 * ((now - first) % 360)) % 360, seed=seed
     )
-    assert miss <= 3 and change == pytest.approx(step / 0.8, abs=4)
+    assert miss <= 3 and change == pytest.approx(step / 1.25, abs=4)

@@ -46,7 +46,10 @@ def test_a_change_lands_where_it_was_drawn(side):
     canvas, mark = Canvas.around(subject, flat, 200, 0.5), torch.zeros(1, 3, 128, 128)
     mark[..., 40:56, 72:88] = 1
     before = canvas.cut(flat)
-    change = paste_back(flat, canvas, before, before + canvas.place(mark)).pixels[..., 0] - 50.0
+    change = (
+        paste_back(flat, canvas, before, before + canvas.place(mark) * canvas.in_frame()).pixels[..., 0]
+        - 50.0
+    )
     centre = ((np.indices(change.shape) + 0.5) * change).sum(axis=(1, 2))[::-1] / change.sum()
     top_left, top_right, _, bottom_left = subject.corners
     expected = top_left + (top_right - top_left) * 80 / 128 + (bottom_left - top_left) * 48 / 128

@@ -62,6 +62,9 @@ def test_a_sound_domain_passes(folder):
         framer=lambda: frame_bands,
         projector=lambda generator: lambda picture: torch.zeros(1, 6, 24),
         identity=metric(0.5),
+        segmenter=lambda: (
+            lambda picture, subject: {"subject": torch.ones(4, 4), "background": torch.zeros(4, 4)}
+        ),
     )
     outcomes = {check.name: check.run() for check in checks_for(domain)}
     assert outcomes.pop("declaration: imports no torch").status == "skipped"  # it is not installed
@@ -73,7 +76,7 @@ def test_a_sound_domain_passes(folder):
     ("fields", "check", "message"),
     [
         ({"attributes": (Binary(name="rows"),)}, "names can be typed", "option of edit()"),
-        ({"attributes": (Binary(name="lit", labels=("Off", "On")),)}, "names can be typed", "lower case"),
+        ({"attributes": (Binary(name="lit", aliases=("Shining",)),)}, "names can be typed", "lower case"),
         (
             {"attributes": (Categorical(name="hue", choices=("a", "A")),)},
             "names can be typed",
@@ -205,7 +208,7 @@ def test_faulty_layer_maps(folder, row, check, message):
 
 def test_a_range_that_excludes_the_pictures_makes_a_zero_edit_change_them(folder):
     attributes = (ATTRIBUTES[0].model_copy(update={"low": 3}), *ATTRIBUTES[1:])
-    assert_fails(changed(models={"bands": folder}, attributes=attributes), "changes nothing", "level+=0")
+    assert_fails(changed(models={"bands": folder}, attributes=attributes), "changes nothing", "in its range")
 
 
 def test_downloads_and_other_labellers_are_skipped_unless_named(folder, toy_folder, tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ def test_a_new_plugin_installs_edits_and_passes_its_own_tests(run, tmp_path):
             capture_output=True,
             text=True,
         )
-        assert tests.returncode == 0 and "3 skipped" in tests.stdout, tests.stdout
+        assert tests.returncode == 0 and "4 skipped" in tests.stdout, tests.stdout
 
         with (site / "styleflow_my_discs" / "__init__.py").open("a") as declaration:
             declaration.write("import torch\n")

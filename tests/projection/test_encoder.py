@@ -16,7 +16,7 @@ from styleflow_core.training.loop import seeded
 
 @pytest.fixture(autouse=True)
 def few_probes(monkeypatch):
-    for name in ("ROUGH_PROBES", "FULL_PROBES", "HELD_OUT"):
+    for name in ("PREVIEW_PROBES", "RENDER_PROBES", "HELD_OUT"):
         monkeypatch.setattr(encoder, name, 40)
 
 

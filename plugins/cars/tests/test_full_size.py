@@ -58,8 +58,8 @@ def test_a_photos_frame_takes_its_shape(model):
 
 
 def test_fit_builds_everything_and_says_how_long_it_takes(model, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(encoder, "ROUGH_PROBES", 20)
-    monkeypatch.setattr(encoder, "FULL_PROBES", 20)
+    monkeypatch.setattr(encoder, "PREVIEW_PROBES", 20)
+    monkeypatch.setattr(encoder, "RENDER_PROBES", 20)
     monkeypatch.setattr(encoder, "HELD_OUT", 20)
     options = "--domain cars --model stylegan2 -n 40 --preview-steps 3 --search-pictures 1 --epochs 1"
     assert main(["fit", *options.split(), "-o", str(tmp_path / "fitted")]) == 0

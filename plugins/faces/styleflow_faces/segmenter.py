@@ -25,12 +25,13 @@ class FaceSegmenter:
     @torch.no_grad()
     def __call__(self, picture: Image, subject: Subject, /) -> dict[str, Tensor]:
         frame = Frame.from_corners(subject.corners)
-        scale = min(SIDE / (2 * abs(frame.right)), 1)
+        is_drawing = picture.size == (round(2 * abs(frame.right)),) * 2
+        # The network answers at half its side. A photo's finer edges come from its own colours.
+        scale = min((SIDE if is_drawing else SIDE / 2) / (2 * abs(frame.right)), 1)
         size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
         small = Frame(frame.centre * scale, frame.right * scale)
         shares = np.zeros((len(CLASSES), size[1], size[0]), np.float32)
         shares[CLASSES.index("background")] = 1
-        is_drawing = picture.size == (round(2 * abs(frame.right)),) * 2
         for zoom in (1,) if is_drawing else (WIDE, 1):
             found = self._look(picture, frame.widened(zoom))
             to_look = small.widened(zoom).to_pixels(found.shape[1])
