@@ -27,14 +27,10 @@ class LabelTable:
 
 def read_label_table(content: bytes, attributes: Sequence[Attribute]) -> LabelTable:
     """An error's message continues a sentence that starts with the table's name."""
-    try:
-        lines = io.StringIO(content.decode("utf-8-sig"), newline="").readlines()
-    except UnicodeDecodeError:
-        raise StyleFlowError("is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     meanings = dict.fromkeys(_FILE_HEADINGS, FILE) | {
         name: attribute.name for attribute in attributes for name in (attribute.name, *attribute.aliases)
     }
-    rows = dict(_rows(lines, meanings))
+    rows = dict(_rows(_lines(content), meanings))
     labels = {
         a.name: _column(a, {line: row.get(a.name, "") for line, row in rows.items()}) for a in attributes
     }
@@ -42,6 +38,19 @@ def read_label_table(content: bytes, attributes: Sequence[Attribute]) -> LabelTa
     if not labelled:
         raise StyleFlowError("has no labels under its header. Add a row for each picture.")
     return LabelTable({line: row.get(FILE, "") for line, row in rows.items()}, labelled)
+
+
+def cells_under(content: bytes, name: str) -> list[str]:
+    """The filled cells of a column that no attribute describes yet. `none` can be a choice, and is among them."""
+    rows = _rows(_lines(content), dict.fromkeys(_FILE_HEADINGS, FILE) | {name: name})
+    return [row[name] for _, row in rows if row.get(name, "").lower() not in {*_MISSING} - {"none"}]
+
+
+def _lines(content: bytes) -> list[str]:
+    try:
+        return io.StringIO(content.decode("utf-8-sig"), newline="").readlines()
+    except UnicodeDecodeError:
+        raise StyleFlowError("is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
 
 
 def _rows(lines: list[str], meanings: dict[str, str]) -> Iterator[tuple[int, dict[str, str]]]:

@@ -53,7 +53,8 @@ class LayerSearch:
     """How many edits judge each set of rows."""
 
     @torch.no_grad()
-    def run(self) -> LayerMap:
+    def run(self, names: Sequence[str] = ()) -> LayerMap:
+        """For the named attributes, or else all of the flow's."""
         generator, pool = self.preview.generator, []
         seeds = list(range(FIRST_SEED, FIRST_SEED + POOL * self.pictures))
         for ws in tqdm(generator.broadcast(generator.draw(seeds, 0.75)), "pictures", delay=2):
@@ -61,7 +62,7 @@ class LayerSearch:
             readings = self.read(picture)
             pool.append((Attempt(self.editor.encode(ws, readings), readings), self._coarse(picture)))
         subsets, falling = {}, {}
-        for name in tqdm(self.editor.flow.attributes, "layer map"):
+        for name in tqdm(names or self.editor.flow.attributes, "layer map"):
             trials = self._trials(name, pool)
             lowering = [trial for trial in trials if trial.request.is_falling][: self.pictures]
             raising = [trial for trial in trials if not trial.request.is_falling][: self.pictures]
