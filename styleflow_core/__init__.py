@@ -7,6 +7,7 @@ from styleflow_core.errors import StyleFlowError, StyleFlowWarning
 
 if TYPE_CHECKING:
     from styleflow_core.api.evaluating import evaluate, evaluate_photos
+    from styleflow_core.api.learning import learn
     from styleflow_core.api.model import Model, load
     from styleflow_core.api.picture import Picture
     from styleflow_core.photos.sheets import save_sheet
@@ -18,6 +19,7 @@ __all__ = [
     "StyleFlowWarning",
     "evaluate",
     "evaluate_photos",
+    "learn",
     "load",
     "save_sheet",
 ]
@@ -25,6 +27,7 @@ __all__ = [
 _HOMES = {
     "evaluate": "api.evaluating",
     "evaluate_photos": "api.evaluating",
+    "learn": "api.learning",
     "load": "api.model",
     "Model": "api.model",
     "Picture": "api.picture",

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from styleflow_core.cli import evaluation, listing, models, paths, pictures, plugin, training, ui
+from styleflow_core.cli import evaluation, learning, listing, models, paths, pictures, plugin, training, ui
 from styleflow_core.errors import StyleFlowError, StyleFlowWarning
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
     paths.sweep,
     paths.transfer,
     ui.ui,
+    learning.learn,
     training.dataset,
     training.fit,
     evaluation.evaluate,

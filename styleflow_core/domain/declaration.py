@@ -1,12 +1,13 @@
 """A domain: everything that a plugin tells the core."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from styleflow_core.domain.add_ons import AddOn, LearntModel
 from styleflow_core.domain.attributes import Attribute, Reading, Value
 from styleflow_core.domain.effects import Role
 from styleflow_core.domain.frozen import Frozen
@@ -70,6 +71,10 @@ class Domain(Frozen):
     """Makers of `AttributeFunction`s. The first is the default, and must read every attribute."""
     models: Mapping[str, Path] = {}
     """Model folders by name. The first is the default."""
+    learnt: tuple[Path, ...] = ()
+    """Folders from `styleflow learn`. Their attributes join the model that they were learnt on."""
+    added: tuple[Attribute, ...] = ()
+    """The learnt attributes of the model in use, which the core fills in. Training knows only `attributes`."""
     generators: Mapping[str, Callable[[], Any]] = {}
     """Makers of `Generator`s that are not checkpoints, for manifests to name."""
     letterboxes: Mapping[tuple[int, int], int] = {}
@@ -114,9 +119,28 @@ class Domain(Frozen):
                 )
         return self
 
+    @property
+    def all_attributes(self) -> tuple[Attribute, ...]:
+        return *self.attributes, *self.added
+
+    def add_ons_of(self, model: str | None) -> tuple[AddOn, ...]:
+        learnt = map(LearntModel.of_folder, self.learnt)
+        return tuple(add_on for each in learnt if each.base == model for add_on in each.add_ons)
+
+    def with_added(self, add_ons: Iterable[AddOn]) -> Self:
+        """An effect that was measured on other regions than the domain now has gives way to the default."""
+        added = tuple(
+            attribute
+            if not attribute.effect or attribute.effect.regions <= set(self.regions)
+            else attribute.model_copy(update={"effect": None})
+            for add_on in add_ons
+            for attribute in add_on.attributes
+        )
+        return self.model_copy(update={"added": added})
+
     def values(self, readings: Mapping[str, Reading]) -> dict[str, Value]:
         """A picture's readings as users see them."""
-        return {attribute.name: attribute.value(readings[attribute.name]) for attribute in self.attributes}
+        return {each.name: each.value(readings[each.name]) for each in self.all_attributes}
 
     def authors_attributes(self, path: Path) -> list[Attribute]:
         if not self.authors_order:
@@ -126,7 +150,7 @@ class Domain(Frozen):
         return [self.attribute(name) for name in self.authors_order]
 
     def attribute(self, name: str) -> Attribute:
-        for attribute in self.attributes:
+        for attribute in self.all_attributes:
             if name.strip().lower() in (attribute.name, *attribute.aliases):
                 return attribute
-        raise unknown("attribute", name, (attribute.name for attribute in self.attributes))
+        raise unknown("attribute", name, (attribute.name for attribute in self.all_attributes))

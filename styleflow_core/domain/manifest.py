@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from styleflow_core.domain.add_ons import AddOn
 from styleflow_core.domain.documents import Document
 from styleflow_core.domain.sources import LocalFile, Source
 
@@ -39,6 +40,8 @@ class Manifest(Document):
     """Whether edits measure their result and correct it. If not, they apply the layer map's gains once."""
     presets: dict[str, dict[str, tuple[float, ...]]] = {}
     """For vector attributes, presets that take the place of the domain's."""
+    add_ons: tuple[AddOn, ...] = Field((), exclude=True)
+    """Not stored here. They come from `learnt.json` files, when the model is found."""
 
     @classmethod
     def of_folder(cls, folder: Path) -> Self:
@@ -52,4 +55,5 @@ class Manifest(Document):
     @property
     def sources(self) -> list[Source]:
         parts = (self.generator, self.flow, self.layer_map, self.trim, self.preview, self.matte, self.encoder)
-        return [part for part in parts if part is not None and not isinstance(part, str)]
+        added = [LocalFile(path=file) for add_on in self.add_ons for file in add_on.files]
+        return [part for part in (*parts, *added) if part is not None and not isinstance(part, str)]

@@ -10,8 +10,8 @@ gives that attribute (the paper's section 6). `correction` finds the a′ whose 
 [True, False, False, False, False, False]
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from torch import Tensor
@@ -47,7 +47,8 @@ class State:
     ws: Tensor
     readings: Mapping[str, Reading]
     anchors: Mapping[str, Reading]
-    """Where each attribute is held: its first reading, or the one its own last edit reached."""
+    """Where each attribute is held: its first reading, or the one its own last edit reached. An added attribute
+    is held only once it has been edited."""
     edits: tuple[Edit, ...] = ()
     encoding: Encoding | None = None
     previous: "State | None" = None
@@ -61,8 +62,17 @@ class Editor:
     layer_map: LayerMap
     correct: bool = True
     residual: Residual | None = None
+    added: Mapping[str, Callable[[], "Editor"]] = field(default_factory=dict)
+    """For each added attribute, what loads the editor with its own flow."""
+
+    def of(self, name: str) -> "Editor":
+        """The editor whose flow edits that attribute."""
+        load = self.added.get(self.domain.attribute(name).name)
+        return load() if load else self
 
     def apply(self, state: State, change: Change, readings_of: ReadingsOf, options: EditOptions) -> State:
+        if (editor := self.of(change.name)) is not self:
+            return editor.apply(state, change, readings_of, options)
         attribute = self.editable(change.name)
         name = attribute.name
         if options.mode not in MODES:
@@ -80,7 +90,8 @@ class Editor:
         goals = {name: goal}
         if attribute.distance(origin, goal) > attribute.tolerance:
             goals = self.with_implied(goals, state.readings)
-        encoding = state.encoding if options.mode == "fast" else None
+        keeps_encoding = options.mode == "fast" and state.encoding and state.encoding.flow is self.flow
+        encoding = state.encoding if keeps_encoding else None
         start = Attempt(encoding or self.encode(state.ws, state.readings), state.readings)
         result = self._land(
             start,
@@ -140,7 +151,8 @@ class Editor:
         earlier = {edit.change.name for edit in state.edits}
         aims = {}
         for name, attribute in self.flow.attributes.items():
-            goal = goals.get(name, state.anchors[name])
+            if (goal := goals.get(name, state.anchors.get(name))) is None:
+                continue
             subset = self.subset(name, len(state.ws), rows, falling=goal[0] < state.readings[name][0])
             held = 2 * attribute.tolerance if name in earlier else attribute.drift_limit
             aims[name] = Aim(goal, subset, None if name in goals else held, with_residual=rows is None)

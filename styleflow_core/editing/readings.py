@@ -1,5 +1,6 @@
 """Two ways to read a latent's attributes: from its render, and more cheaply from its preview."""
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -42,7 +43,7 @@ class ReadingsOf:
         }
 
         def measure(code: Tensor) -> Mapping[str, Reading]:
-            readings = dict(preview(code))
+            readings: ChainMap[str, Reading] = ChainMap({}, preview(code))  # type: ignore[arg-type]
             for name, error in errors.items():
                 coding = codings[name]
                 readings[name] = coding.decode(

@@ -36,7 +36,7 @@ class SweepPath:
         """`steered` gives the change that the editor must make, for one that is asked."""
         if len(stops) < 2:
             raise StyleFlowError(f"A sweep needs two values or more, as in {name}=FIRST..LAST.")
-        attribute = editor.domain.attribute(name)
+        attribute, editor = editor.domain.attribute(name), editor.of(name)
         start = replace(start, previous=None, encoding=editor.encode(start.ws, start.readings))
         asked = [Change.of(name, stop) for stop in attribute.knots(stops)]
         knots = [editor.apply(start, steered(change), readings_of, EditOptions("fast")) for change in asked]

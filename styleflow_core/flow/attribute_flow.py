@@ -133,12 +133,12 @@ class AttributeFlow(nn.Module):
     @classmethod
     def load(cls, path: Path, domain: Domain) -> Self:
         tensors, details = load_tensors(path, KIND)
-        declared = {attribute.name: attribute for attribute in domain.attributes}
+        declared = {attribute.name: attribute for attribute in domain.all_attributes}
         if strangers := [name for name in details["attributes"] if name not in declared]:
             raise StyleFlowError(
                 f"{path} edits {', '.join(strangers)}, so it is not a flow for {domain.name}."
             )
-        require_schema(path, details.get("schema", {}), domain.attributes)
+        require_schema(path, details.get("schema", {}), domain.all_attributes)
         cnf = ConditionalFlow(FlowSettings(**details["settings"]))
         signature = details["signature"] and Signature(**details["signature"])
         flow = cls(cnf, [declared[name] for name in details["attributes"]], signature, raw=details["raw"])

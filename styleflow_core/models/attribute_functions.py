@@ -7,23 +7,28 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from styleflow_core.domain.add_ons import AddOn
 from styleflow_core.domain.attributes import Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.protocols import AttributeFunction
 from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.models.added_readings import AddedAttributeFunction
 from styleflow_core.networks.attribute_network import AttributeNetwork
 
 
 class JoinedAttributeFunction:
     """The named functions joined. Each attribute comes from the first that reads it, or from the default one."""
 
-    def __init__(self, domain: Domain, names: Sequence[str], device: torch.device) -> None:
+    def __init__(
+        self, domain: Domain, names: Sequence[str], device: torch.device, add_ons: Sequence[AddOn] = ()
+    ) -> None:
         for name in names:
             if name not in domain.attribute_functions and not name.endswith(".safetensors"):
                 raise unknown(
                     "labeller", name, [*domain.attribute_functions, "a file from `train attributes`"]
                 )
         self.domain, self.device = domain, device
+        self.added = AddedAttributeFunction(add_ons, device)
         self.names = list(dict.fromkeys([*names, next(iter(domain.attribute_functions))]))
 
     @cached_property
@@ -39,7 +44,7 @@ class JoinedAttributeFunction:
 
     @torch.no_grad()
     def __call__(self, pictures: Tensor) -> dict[str, Tensor]:
-        """(N, width) for each attribute, with NaN where a picture could not be read."""
+        """(N, width) for each of the domain's own attributes, with NaN where a picture could not be read."""
         return self.with_gradients(pictures)
 
     def with_gradients(self, pictures: Tensor) -> dict[str, Tensor]:
@@ -59,7 +64,8 @@ class JoinedAttributeFunction:
         return readings
 
     def one(self, picture: Tensor) -> dict[str, Reading]:
-        return {name: values[0].tolist() for name, values in self.readable(picture).items()}
+        own = {name: values[0].tolist() for name, values in self.readable(picture).items()}
+        return self.added.beside(own, picture)
 
     def readable(self, pictures: Tensor) -> dict[str, Tensor]:
         readings = self(pictures)

@@ -49,7 +49,7 @@ def load_parts(
         declared,
         manifest.model_copy(update={**own, "trim": trim}),
         chosen,
-        JoinedAttributeFunction(declared, labellers, chosen),
+        JoinedAttributeFunction(declared, labellers, chosen, manifest.add_ons),
         generator,
         borrowed_encoder="generator" in own and "encoder" not in own,
     )

@@ -1,13 +1,14 @@
 """A manifest's networks: each loaded on first use, and checked against the generator."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import torch
 from torch import nn
 
 from styleflow_core.checkpoints.generators import load_generator
 from styleflow_core.compositing.tools import Tools
+from styleflow_core.domain.add_ons import FLOW, LAYERS, AddOn
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.layer_map import LayerMap
@@ -119,7 +120,23 @@ class Parts:
     def editor(self) -> Editor:
         source = self.manifest.trim
         residual = Residual.load(fetch(source), self.flow, self.layer_map, self.signature) if source else None
-        return replace(self.without_residual, residual=residual)
+        makers = [(add_on, cache(partial(self._editor_of, add_on))) for add_on in self.manifest.add_ons]
+        added = {name: maker for add_on, maker in makers for name in add_on.names}
+        return replace(self.without_residual, residual=residual, added=added)
+
+    def _editor_of(self, add_on: AddOn) -> Editor:
+        flow = AttributeFlow.load(add_on.folder / FLOW, self.domain)
+        measured = LayerMap.read(add_on.folder / LAYERS)
+        if not suits(measured, self.generator):
+            raise StyleFlowError(
+                f"{add_on.folder} was learnt on another generator. Learn it again on this one."
+            )
+        maps = [self.layer_map, *(LayerMap.read(each.folder / LAYERS) for each in self.manifest.add_ons)]
+        layer_map = LayerMap(
+            subsets={name: subset for each in maps for name, subset in each.subsets.items()},
+            falling={name: subset for each in maps for name, subset in each.falling.items()},
+        )
+        return Editor(self.domain, flow.to(self.device), layer_map, self.manifest.correct)
 
     @cached_property
     def prior(self) -> LatentPrior:
@@ -127,7 +144,7 @@ class Parts:
 
     @cached_property
     def perceptual(self) -> Perceptual:
-        return Perceptual().to(self.device)
+        return self.attribute_function.added.network
 
     @cached_property
     def projector(self) -> DirectProjector | SearchingProjector:

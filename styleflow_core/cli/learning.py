@@ -1,0 +1,69 @@
+"""`styleflow learn`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from styleflow_core.cli.options import Aligned, Device, DomainName, ModelName, OutputFolder, Overwrite
+from styleflow_core.domain.registry import installed
+from styleflow_core.shell import command_line
+
+
+def learn(
+    names: Annotated[
+        list[str], Argument(metavar="NAME", help="The new attribute. A table can teach several.")
+    ],
+    domain: DomainName,
+    output: OutputFolder,
+    yes: Annotated[Path | None, Option(help="A folder of about 20 pictures that have it.")] = None,
+    no: Annotated[Path | None, Option(help="As many that lack it, and are otherwise alike.")] = None,
+    labels: Annotated[
+        Path | None,
+        Option(help="In place of the folders: a CSV table of file and NAME, a number or a choice."),
+    ] = None,
+    model: ModelName = None,
+    aligned: Aligned = False,
+    samples: Annotated[
+        int | None,
+        Option(help="Generated pictures for its flow. The default is 1000; more give cleaner edits."),
+    ] = None,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Add an attribute of your own to a model, from example pictures."""
+    declared = installed().get(domain)
+    from styleflow_core.api import learning
+
+    outcomes = learning.learn(
+        names,
+        declared,
+        output,
+        yes=yes,
+        no=no,
+        labels=labels,
+        model=model,
+        aligned=aligned,
+        samples=samples,
+        device=device,
+        overwrite=overwrite,
+    )
+    print(*outcomes, sep="\n")
+    attribute = outcomes[0].attribute
+    change = f"{attribute.name}={attribute.words[-1] if attribute.words else attribute.askable(sys.float_info.max)}"
+    folder = f"./{output}" if str(output) in declared.models else str(output)
+    edit = [
+        "edit",
+        "--domain",
+        declared.name,
+        "--model",
+        folder,
+        "--seed",
+        "1",
+        "--set",
+        change,
+        "-o",
+        "edited.png",
+    ]
+    print("Try it:", command_line(["styleflow", *edit]))

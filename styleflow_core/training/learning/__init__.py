@@ -1,0 +1,1 @@
+"""Add attributes to a model, from a few example pictures."""
