@@ -52,3 +52,6 @@ GENDER = Effect(
 BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth"))
 GLASSES = Effect(replaces=("glasses",), keeps=("eyes",))
 HAIR = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"))
+HAIR_COLOUR = Effect(paints=("hair",))
+LIPSTICK = Effect(recolours=("lips",))
+EYES = Effect(replaces=("eyes",), keeps=("glasses",))
