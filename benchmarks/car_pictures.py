@@ -1,4 +1,4 @@
-"""How near the generated cars are to the held-out photos, staged as for training: FID and KID.
+"""How near the generated cars are to the held-out photos, staged as for training: FID, KID and coverage.
 
     python benchmarks/car_pictures.py WORK
 
@@ -30,12 +30,21 @@ def kernel_distance(first: Tensor, second: Tensor) -> float:
     return (within - 2 * kernel(first, second).mean()).item()
 
 
+def coverage(real: Tensor, drawn: Tensor, neighbours: int = 5) -> float:
+    """The share of real pictures with a drawn one nearer than their fifth real neighbour (Naeem et al. 2020)."""
+    radii = torch.cdist(real, real).kthvalue(neighbours + 1).values
+    return (torch.cdist(real, drawn).amin(1) < radii).float().mean().item()
+
+
 @torch.no_grad()
-def main(work: Path, first_seed: int = 5000, model: str = "compact") -> None:
-    network = build_backbone(NETWORK, (HEIGHT, WIDTH), pretrained=True).eval()
+def main(work: Path, first_seed: int = 5000, generator: Path | None = None, truncation: float = 0.7) -> None:
+    cars = styleflow.load("cars", generator=generator).parts
+    network = build_backbone(NETWORK, (HEIGHT, WIDTH), pretrained=True).eval().to(cars.device)
 
     def features(pictures: Tensor) -> Tensor:
-        return torch.cat([network(part.clamp(-1, 1))[-1].mean((2, 3)) for part in pictures.split(8)])
+        return torch.cat(
+            [network(part.clamp(-1, 1))[-1].mean((2, 3)) for part in pictures.to(cars.device).split(8)]
+        ).cpu()
 
     staged = Staged.load(work / "staged.safetensors")
     count = int(staged.held_out.sum())
@@ -43,17 +52,18 @@ def main(work: Path, first_seed: int = 5000, model: str = "compact") -> None:
     unseen, seen = (
         staged.pixels[chosen][:count] / 127.5 - 1 for chosen in (staged.held_out, ~staged.held_out)
     )
-    generator = styleflow.load("cars", model, device="cpu").parts.generator
-    codes = generator.broadcast(generator.draw(list(range(first_seed, first_seed + count)), 0.7))
-    rivals = {
-        "generated": torch.cat([generator.synthesize(ws) for ws in codes.split(8)]),
+    codes = cars.generator.broadcast(
+        cars.generator.draw(list(range(first_seed, first_seed + count)), truncation)
+    )
+    candidates = {
+        "generated": torch.cat([cars.generator.synthesize(ws) for ws in codes.split(8)]),
         "training photos": seen.flip(3).where(flip, seen),
     }
     reference = features(unseen.flip(3).where(flip, unseen))
-    for name, pictures in rivals.items():
+    for name, pictures in candidates.items():
         found = features(pictures)
         scores = f"FID {frechet_distance(reference, found):.1f}, KID {kernel_distance(reference, found):.4f}"
-        print(f"{count} {name}: {scores}")
+        print(f"{count} {name}: {scores}, coverage {coverage(reference, found):.0%}")
 
 
 if __name__ == "__main__":
