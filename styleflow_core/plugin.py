@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from styleflow_core.photos.opening import open_photo
     from styleflow_core.storage.tensors import load_tensors, save_tensors
     from styleflow_core.training.attributes import score
-    from styleflow_core.training.generator.critic import View
+    from styleflow_core.training.generator.critic import View, usual_views
     from styleflow_core.training.generator.stages import Lesson, Pupil, Stage, train_stage
     from styleflow_core.training.generator.tuning import Tuned
     from styleflow_core.training.labelled_pictures import read_labelled_pictures
@@ -106,6 +106,7 @@ __all__ = [  # noqa: RUF022
     "train_stage",
     "Stage",
     "View",
+    "usual_views",
     "Lesson",
     "Pupil",
     "Tuned",
@@ -137,6 +138,7 @@ _HOMES = {
     "optimise": "training.loop",
     "read_labelled_pictures": "training.labelled_pictures",
     "View": "training.generator.critic",
+    "usual_views": "training.generator.critic",
     "Lesson": "training.generator.stages",
     "Pupil": "training.generator.stages",
     "Stage": "training.generator.stages",

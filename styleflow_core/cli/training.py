@@ -30,7 +30,7 @@ from styleflow_core.storage.outputs import Inputs, check_output
 if TYPE_CHECKING:
     from styleflow_core.models.parts import Parts
 
-SMALLEST_SIDE = 8
+SMALLEST_SIDE, LARGEST_SIDE = 8, 2048
 
 train = Typer(help="Train one part of a model. Run a command again to resume it.")
 Samples = Annotated[int, Option("-n", "--samples", min=1, help="How many pictures to generate and label.")]
@@ -114,28 +114,24 @@ def train_attributes(
     declared = installed().get(domain)
     _check_weights(output, "attribute network", [start], overwrite)
     try:
-        sides = [int(side) for side in size.lower().split("x", 1)]
         left, top, right, bottom = map(float, crop.split(","))
         weights = {
             declared.attribute(name).name: float(value)
             for name, value in (w.split("=") for w in weight or ())
         }
     except ValueError:
-        raise StyleFlowError(
-            "Write --size like 128 or 192x128, --crop like 0.2,0.3,0.8,0.9 and --weight like NAME=2."
-        ) from None
+        raise StyleFlowError("Write --crop like 0.2,0.3,0.8,0.9 and --weight like NAME=2.") from None
     if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
         raise StyleFlowError(
             f"--crop cannot be {crop}. Give left, top, right and bottom as shares from 0 to 1."
         )
-    if min(sides) < SMALLEST_SIDE:
-        raise StyleFlowError(f"--size cannot be {size}. Use at least {SMALLEST_SIDE} pixels a side.")
+    height, width = _parse_size(size)
     from styleflow_core.models.devices import choose_device
     from styleflow_core.networks.attribute_network import NetworkSettings
     from styleflow_core.training.attributes import AttributeTraining, score, train_attribute_network
     from styleflow_core.training.labelled_pictures import read_labelled_pictures
 
-    height, width, chosen = sides[-1], sides[0], choose_device(device)
+    chosen = choose_device(device)
     enlarged = round(height * enlarge), round(width * enlarge)
     settings = NetworkSettings(
         backbone=backbone,
@@ -156,6 +152,27 @@ def train_attributes(
     seen, held_out = read_labelled_pictures(data, declared.attributes, settings.picture_size).split()
     network = train_attribute_network(seen, declared.attributes, settings, training, output, chosen)
     print(json.dumps(score(network.read_cropped, held_out, declared.attributes, chosen)))
+
+
+@train.command("generator")
+def train_generator(
+    pictures: Annotated[Path, Argument(help="A folder or zip file of pictures that are framed alike.")],
+    output: OutputFile,
+    size: Annotated[str, Option(help="Pictures are brought to this size: 64, or WIDTHxHEIGHT.")] = "64",
+    steps: Annotated[int, Option(min=2, help="Photographs want ten times the default.")] = 1200,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a small StyleGAN2, for `fit --generator`."""
+    shape = _parse_size(size)
+    _check_weights(output, "generator", [pictures], overwrite)
+    from styleflow_core.models.devices import choose_device
+    from styleflow_core.training.generator import from_pictures
+    from styleflow_core.training.labelled_pictures import read_pictures
+
+    from_pictures.settings_for(shape)  # refuses a size before the pictures are read
+    from_pictures.train_generator(read_pictures(pictures, shape), output, steps, choose_device(device))
+    print(output)
 
 
 @train.command("preview")
@@ -294,6 +311,16 @@ def fit(
         overwrite=overwrite,
     )
     print(output)
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    """Height and width."""
+    sides = [int(side) if side.strip().isdecimal() else 0 for side in text.lower().split("x", 1)]
+    if not SMALLEST_SIDE <= min(sides) <= max(sides) <= LARGEST_SIDE:
+        raise StyleFlowError(
+            f"--size cannot be {text}. Write it like 128 or 192x128, with sides of {SMALLEST_SIDE} to {LARGEST_SIDE}."
+        )
+    return sides[-1], sides[0]
 
 
 def _read_seeds(path: Path) -> list[int]:

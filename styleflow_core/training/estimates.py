@@ -20,17 +20,17 @@ def fit_seconds(
 ) -> float:
     generator = parts.generator
     ws = generator.broadcast(generator.w_avg[None])
-    drawing = whole = _timed(lambda: generator.synthesize(ws))
+    drawing = whole = timed(lambda: generator.synthesize(ws))
     seconds = 0.0
     if isinstance(generator, StagedGenerator) and parts.preview.needs_head and preview_steps:
-        early = _timed(lambda: generator.features(ws))
+        early = timed(lambda: generator.features(ws))
         share = preview.BATCH * preview.WINDOW**2 / generator.features(ws)[0, 0].numel()
         drawing, seconds = early, preview_steps * (share * max(drawing - early, 0) + early / 8)
     picture = parts.preview(ws)
-    labelling = drawing + _timed(lambda: next(iter(parts.attribute_function(picture).values())))
+    labelling = drawing + timed(lambda: next(iter(parts.attribute_function(picture).values())))
     trials = len(parts.domain.attributes) * SPANS_TRIED * layer_search.CHECKS + layer_search.POOL
     square = ws.new_ones(generator.w_dim, generator.w_dim)
-    flow = 4 * FLOW_PASSES * _timed(lambda: square @ square) / generator.w_dim
+    flow = 4 * FLOW_PASSES * timed(lambda: square @ square) / generator.w_dim
     if encoder_pictures:  # a probe is a pass forward and back
         seconds += (
             encoder_pictures + 3 * encoder.PREVIEW_PROBES
@@ -44,7 +44,7 @@ def in_words(seconds: float) -> str:
     return f"about {seconds / 60:.0f} minutes" if seconds < 5400 else f"about {seconds / 3600:.1f} hours"
 
 
-def _timed(work: Callable[[], Tensor]) -> float:
+def timed(work: Callable[[], Tensor]) -> float:
     """The first call warms up. Reading a value waits for a GPU."""
     work().sum().item()
     start = time.perf_counter()

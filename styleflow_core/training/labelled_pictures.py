@@ -5,7 +5,7 @@ import math
 import sys
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -63,7 +63,8 @@ def read_labelled_pictures(
 
     Pictures lie beside the table or in `images/`. Missing labels are allowed, and named on standard error.
     """
-    with _files_beside_table(path) as files:
+    with _files_in(path) as everything:
+        files = _from_table_folder(path, everything)
         try:
             table = read_label_table(files[TABLE](), attributes)
             pictures = _pictures_of(table, list(files))
@@ -74,36 +75,48 @@ def read_labelled_pictures(
             raise StyleFlowError(f"{TABLE} in {path} {problem}") from None
         for gap in _gaps(table, attributes, set(files) - set(pictures)):
             print(f"warning: {TABLE} has {gap}.", file=sys.stderr)
-        pixels = torch.empty(len(pictures), 3, *size, dtype=torch.uint8)
-        for index, name in enumerate(tqdm(pictures, "reading pictures", delay=2)):
-            try:
-                picture = open_photo(files[name]()).srgb().resize(size[::-1], Image.Resampling.LANCZOS)
-            except StyleFlowError as error:
-                raise StyleFlowError(f"{name} in {path}: {error}") from None
-            pixels[index] = torch.from_numpy(np.array(picture)).permute(2, 0, 1)
+        pixels = _decoded(path, {name: files[name] for name in pictures}, size)
     return LabelledPictures(pixels, {name: torch.tensor(column) for name, column in table.labels.items()})
 
 
+def read_pictures(path: Path, size: tuple[int, int]) -> Tensor:
+    """Every picture in a folder or zip file and its subfolders, as bytes. No table is needed."""
+    with _files_in(path) as files:
+        return _decoded(path, {name: files[name] for name in _picture_names(files)}, size)
+
+
+def _picture_names(names: Iterable[str]) -> list[str]:
+    visible = [file for file in map(PurePosixPath, sorted(names)) if not file.name.startswith(".")]
+    return [str(file) for file in visible if file.suffix.lower() in PICTURE_SUFFIXES]
+
+
+def _decoded(path: Path, files: Mapping[str, Callable[[], bytes]], size: tuple[int, int]) -> Tensor:
+    pixels = torch.empty(len(files), 3, *size, dtype=torch.uint8)
+    for index, name in enumerate(tqdm(files, "reading pictures", delay=2)):
+        try:
+            picture = open_photo(files[name]()).srgb().resize(size[::-1], Image.Resampling.LANCZOS)
+        except StyleFlowError as error:
+            raise StyleFlowError(f"{name} in {path}: {error}") from None
+        pixels[index] = torch.from_numpy(np.array(picture)).permute(2, 0, 1)
+    return pixels
+
+
 @contextmanager
-def _files_beside_table(path: Path) -> Iterator[dict[str, Callable[[], bytes]]]:
-    """A reader for each file, by its path from the table's folder."""
+def _files_in(path: Path) -> Iterator[dict[str, Callable[[], bytes]]]:
+    """A reader for each file of a folder or zip file."""
     if not path.exists():
         raise StyleFlowError(f"{path} does not exist. Check the path.")
     if path.is_dir():
-        found = [
-            file for pattern in ("**/*", "*/*") for file in path.glob(pattern)
-        ]  # `**` skips linked folders
-        yield _from_table_folder(
-            path, {f.relative_to(path).as_posix(): f.read_bytes for f in found if f.is_file()}
-        )
+        # `**` skips linked folders.
+        found = [file for pattern in ("**/*", "*/*") for file in path.glob(pattern)]
+        yield {file.relative_to(path).as_posix(): file.read_bytes for file in found if file.is_file()}
         return
     try:
         with zipfile.ZipFile(path) as archive:
-            members = {name.replace("\\", "/"): partial(archive.read, name) for name in archive.namelist()}
-            yield _from_table_folder(path, members)
+            yield {name.replace("\\", "/"): partial(archive.read, name) for name in archive.namelist()}
     except zipfile.BadZipFile:
         raise StyleFlowError(
-            f"{path} is no folder and no sound zip file. Give one that holds the pictures and {TABLE}."
+            f"{path} is no folder and no sound zip file. Give one that holds the pictures."
         ) from None
 
 
@@ -161,8 +174,7 @@ def _gaps(table: LabelTable, attributes: Sequence[Attribute], unused_files: set[
         rows = zip(table.files.items(), column, strict=True)
         if empty := [f"{file} (line {line})" for (line, file), reading in rows if math.isnan(reading[0])]:
             yield f"no {name} for {_some(empty)}"
-    visible = [file for file in map(PurePosixPath, sorted(unused_files)) if not file.name.startswith(".")]
-    if unlisted := [str(file) for file in visible if file.suffix.lower() in PICTURE_SUFFIXES]:
+    if unlisted := _picture_names(unused_files):
         yield f"no row for {_some(unlisted)}"
 
 

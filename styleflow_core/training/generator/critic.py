@@ -15,6 +15,8 @@ from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.networks.precision import training_precision
 from styleflow_core.networks.resizing import resize
 
+RESNET, MOBILENET = "resnet18.tv_in1k", "mobilenetv3_large_100.ra_in1k"
+
 
 @dataclass(frozen=True)
 class View:
@@ -24,6 +26,11 @@ class View:
     size: tuple[int, int] | None = None
     """The pictures' own, if not given."""
     stages: tuple[int, ...] = (1, 2, 3)
+
+
+def usual_views(size: tuple[int, int]) -> tuple[View, View]:
+    """What a CPU can afford for pictures of this size: the costlier backbone sees them 64 pixels high."""
+    return View(RESNET, (64, 64 * size[1] // size[0])), View(MOBILENET)
 
 
 class Features(nn.Module):

@@ -15,6 +15,7 @@ from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Set
 from styleflow_core.networks.precision import training_precision
 from styleflow_core.storage.tensors import load_tensors, save_tensors
 from styleflow_core.training import workers
+from styleflow_core.training.estimates import timed
 from styleflow_core.training.generator.critic import Critic, Features, View
 from styleflow_core.training.generator.muon import Muon
 from styleflow_core.training.loop import Schedule, optimise
@@ -81,6 +82,20 @@ def train_stage(
     tensors = load_tensors(output, KIND)[0]
     average.load_state_dict({name: tensors[f"average.{name}"] for name in average.state_dict()})
     return average.eval()
+
+
+def step_seconds(pupil: Pupil, lesson: Lesson, stage: Stage) -> float:
+    """On this machine. It spoils `pupil`'s weights."""
+    contest = _Contest(pupil, lesson.photos, lesson.labels.shape[1], stage)
+    optimisers = _optimisers(pupil, contest.critic, stage)
+
+    def step() -> Tensor:
+        (loss := contest(*lesson)).backward()
+        for optimiser in optimisers:
+            optimiser.step()
+        return loss
+
+    return timed(step)
 
 
 def _train(

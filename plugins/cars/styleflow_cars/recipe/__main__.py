@@ -18,9 +18,9 @@ from styleflow_cars.recipe.preparation import Staged, stage
 from styleflow_cars.recipe.prior import Prior
 from styleflow_cars.recipe.scenes import write_scenes
 from styleflow_cars.recipe.stanford import read_cars
-from styleflow_core.plugin import Stage, StyleGAN2, StyleGAN2Settings, View, save_generator
+from styleflow_core.plugin import Stage, StyleGAN2, StyleGAN2Settings, save_generator, usual_views
 
-VIEWS = View("resnet18.tv_in1k", (HEIGHT // 2, WIDTH // 2)), View("mobilenetv3_large_100.ra_in1k")
+VIEWS = usual_views((HEIGHT, WIDTH))
 COURSES = (
     Course(Stage(3000, 64, 12, adversarial=0.12, learning_rate=0.03, views=VIEWS), invented=2),
     Course(Stage(3000, 128, 12, adversarial=0.12, learning_rate=0.022, views=VIEWS), invented=2),
