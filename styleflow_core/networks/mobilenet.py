@@ -1,10 +1,13 @@
 """MobileNetV3-Large (Howard et al. 2019), with timm's names for its weights.
 
-It is the default backbone, so every command needs it, and importing timm would take longer than an edit.
+It is the default backbone, so every command needs it, and importing timm takes as long again as importing torch
+(2.1 s after 2.0 s, on one Zen 3 core).
 """
 
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from styleflow_core.networks.convolutions import Depthwise
 
 NAME = "mobilenetv3_large_100"
 
@@ -25,7 +28,7 @@ class MobileNetV3(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.conv_stem, self.bn1 = _convolution(3, 16, 3, stride=2), nn.BatchNorm2d(16)
-        first = {"conv_dw": _convolution(16, 16, 3, groups=16), "bn1": nn.BatchNorm2d(16), "act": nn.ReLU()}
+        first = {"conv_dw": Depthwise(16, 3), "bn1": nn.BatchNorm2d(16), "act": nn.ReLU()}
         stages = [
             [_Chain(first | {"conv_pw": _convolution(16, 16), "bn2": nn.BatchNorm2d(16)}, residual=True)]
         ]
@@ -39,7 +42,7 @@ class MobileNetV3(nn.Module):
                     "conv_pw": _convolution(width, expanded),
                     "bn1": nn.BatchNorm2d(expanded),
                     "act1": activation(inplace=True),
-                    "conv_dw": _convolution(expanded, expanded, kernel, stride, groups=expanded),
+                    "conv_dw": Depthwise(expanded, kernel, stride),
                     "bn2": nn.BatchNorm2d(expanded),
                     "act2": activation(inplace=True),
                     "se": _Excitation(expanded, squeezed) if squeezed else nn.Identity(),
@@ -86,5 +89,5 @@ class _Excitation(nn.Module):
         return x * F.hardsigmoid(self.conv_expand(self.conv_reduce(x.mean((2, 3), keepdim=True)).relu()))
 
 
-def _convolution(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+def _convolution(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.networks.convolutions import Depthwise
 from styleflow_core.networks.generators.generator import Generator, StagedGenerator
 from styleflow_core.networks.resizing import reduced_size, resize
 from styleflow_core.networks.signatures import signature_of
@@ -46,7 +47,7 @@ class PreviewHead(nn.Module):
             nn.Linear(settings.late_width, 192), nn.SiLU(), nn.Linear(192, sum(self.sizes))
         )
         self.first, self.second = nn.Linear(settings.channels, wide), nn.Linear(wide, narrow)
-        self.spatial = nn.Conv2d(wide, wide, 3, padding=1, groups=wide)
+        self.spatial = Depthwise(wide, 3, bias=True)
         self.out = nn.Linear(narrow, outputs)
         nn.init.dirac_(self.spatial.weight, wide)
         self.register_buffer("feature_scale", torch.ones(settings.channels))

@@ -1,6 +1,6 @@
 """ResNet-18 (He et al. 2016), with timm's and torchvision's names for its weights.
 
-Every photo is projected with it, and importing either of those takes longer than importing torch.
+Every photo is projected with it, and those two are slow to import, as `mobilenet` says.
 """
 
 from torch import Tensor, nn

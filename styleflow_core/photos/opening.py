@@ -60,8 +60,6 @@ def file_of(source: object) -> Path | None:
 def _decode(image: Image.Image) -> Photo:
     if image.width * image.height > MAX_PIXELS:  # known from the header, before any pixel is decoded
         raise Image.DecompressionBombError
-    photo = Photo.from_image(
-        image
-    )  # first, because some decoders turn the pixels themselves and clear the tag
+    photo = Photo.from_image(image)  # first: some decoders turn the pixels themselves, and clear the tag
     turn = _TURNS.get(orientation(image))
     return photo if turn is None else photo.transposed(turn)

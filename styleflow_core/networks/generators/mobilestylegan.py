@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from styleflow_core.networks.convolutions import depthwise, pointwise
 from styleflow_core.networks.generators.generator import StagedGenerator
 
 SLOPE = 0.2
@@ -97,7 +98,7 @@ class MobileStyleGAN(StagedGenerator):
         picture = features.new_empty(3, height, 2, width, 2)
         for start in range(0, height, strip):
             x = _rows_of(features, blocks, styles, start, min(start + strip, height))
-            cells = _pointwise(x, image_kernel, self.image_bias)[0].permute(1, 2, 0).unflatten(2, (3, 2, 2))
+            cells = pointwise(x, image_kernel, self.image_bias)[0].permute(1, 2, 0).unflatten(2, (3, 2, 2))
             for row, column in product((0, 1), repeat=2):  # four long copies beat one with a stride of two
                 picture[:, start : start + strip, row, :, column] = cells[..., row, column].permute(2, 0, 1)
         return picture.view(1, 3, 2 * height, 2 * width)
@@ -140,7 +141,7 @@ class _Separable(nn.Module):
 
     def mix(self, x: Tensor, top: int) -> Tensor:
         noise = self.noise[top : top + x.shape[2], : x.shape[3]]
-        return F.leaky_relu_(_pointwise(x, self.pointwise, self.bias).add_(noise), SLOPE)
+        return F.leaky_relu_(pointwise(x, self.pointwise, self.bias).add_(noise), SLOPE)
 
 
 def _rows_of(
@@ -158,16 +159,8 @@ def _rows_of(
     return blocks[-1].refine(x, styles[-1], top, halo=(start - top, bottom - stop))
 
 
-def _pointwise(x: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
-    """As a convolution, which oneDNN runs twice as fast as MKL multiplies matrices on AMD processors.
-
-    The dilation changes nothing, but without it torch goes back to MKL when it has one thread.
-    """
-    return F.conv2d(x, kernel[..., None, None], bias, dilation=2)
-
-
 def _depthwise(x: Tensor, kernel: Tensor, halo: tuple[int, int]) -> Tensor:
-    x = F.conv2d(x, kernel, padding=1, groups=len(kernel))
+    x = depthwise(x, kernel, padding=1)
     return x[:, :, halo[0] : x.shape[2] - halo[1]]
 
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from styleflow_core.domain.frozen import Frozen
+from styleflow_core.networks.convolutions import depthwise
 
 SLOPE = 0.2
 GAIN = math.sqrt(2)
@@ -109,7 +110,7 @@ def normal_parameter(*shape: int, deviation: float = 1) -> nn.Parameter:
 
 def blur(x: Tensor, taps: tuple[float, ...]) -> Tensor:
     """Each channel under the outer product of `taps` with itself, with one pixel of zero padding."""
-    return F.conv2d(x, _blur_kernel(taps, x.shape[1], x.dtype, x.device), padding=1, groups=x.shape[1])
+    return depthwise(x, _blur_kernel(taps, x.shape[1], x.dtype, x.device), padding=1)
 
 
 @cache
