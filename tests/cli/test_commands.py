@@ -163,6 +163,7 @@ def test_sweeps_pass_evenly_through_their_stops(run, toy):
         ("edit --domain toy --seed 1 --set level=+1 -o x.png", "level+=1 to add 1, or level=1"),
         ("edit --domain toy in.png --set level=1 -o x.pdf", ".jpg"),
         ("render --domain toy --seed 1 -o x.pdf", ".jpg"),
+        ("fit --domain toy --encoder e.safetensors -o model", "trains an encoder"),
         ("train attributes . --domain toy --size 0 -o x.safetensors", "--size"),
         ("sample --domain toy --set level+=1 -o x", "NAME=VALUE"),
         ("train flow absent --domain toy -o x.safetensors", "absent"),

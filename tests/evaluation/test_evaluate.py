@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,3 +143,18 @@ def test_the_command_keeps_a_plugins_text_as_text(evaluated, toy, run, monkeypat
 def test_mistakes_are_named(toy, run, line, complaint):
     status, _, errors = run(f"{line} --domain toy")
     assert status == 1 and complaint in errors
+
+
+@pytest.mark.parametrize(
+    ("line", "target"),
+    [
+        ("evaluate --data", "report.json"),
+        ("evaluate --data", "report.html"),
+        ("train rivals --rival ganspace", "ganspace.json"),
+        ("train rivals --rival ganspace", "ganspace.safetensors"),
+    ],
+)
+def test_another_programs_file_is_not_replaced(toy, toy_folder, run, line, target):
+    Path(target).write_text("theirs")
+    status, _, errors = run(line, toy_folder / "dataset", "--domain", "toy", "-o", ".")
+    assert status == 1 and target in errors and Path(target).read_text() == "theirs"

@@ -7,6 +7,7 @@ import torch
 from toy_domain import DOMAIN, read_bands
 
 import styleflow_core as styleflow
+from styleflow_core.domain.registry import installed
 from styleflow_core.training.fitting import fit
 from styleflow_core.training.flow import FlowTraining
 
@@ -124,3 +125,13 @@ def test_the_authors_flow_serves_a_fit_and_a_layer_search(tmp_path):
         model = styleflow.Model(fit(source.parts, tmp_path / "model", search_pictures=1, keep_flow=True))
     assert set(model.parts.layer_map.subsets) == {"level", "lit", "glow"}
     assert model.from_seed(0).edit(level=1).edits[0].asked == 1
+
+
+def test_no_flow_is_trained_on_a_data_set_whose_choices_were_reordered(toy, toy_folder, run, monkeypatch):
+    reordered = tuple(
+        each.model_copy(update={"choices": each.choices[::-1]}) if each.name == "hue" else each
+        for each in toy.domain.attributes
+    )
+    monkeypatch.setitem(installed().domains, "toy", toy.domain.model_copy(update={"attributes": reordered}))
+    status, _, errors = run("train flow --domain toy -o flow.safetensors", toy_folder / "dataset")
+    assert status == 1 and "hue" in errors

@@ -169,6 +169,8 @@ def test_saved_replies_become_labels(tmp_path):
     assert write_labels(tmp_path, tmp_path / "labels.csv") == 2
     rows = csv.DictReader((tmp_path / "labels.csv").read_text(encoding="utf-8").splitlines())
     assert [(row["file"], row["age"]) for row in rows] == [("a.1.PNG", "31.0"), ("é.jpg", "")]
+    with pytest.raises(StyleFlowError, match="overwrite=True"):
+        write_labels(tmp_path, tmp_path / "labels.csv")
 
 
 @pytest.mark.parametrize("content", ["{", '{"error": {}}', '[{"faceAttributes": {"age": "old"}}]', "[3]"])
