@@ -13,7 +13,7 @@ from styleflow_core.domain.protocols import Subject
 from styleflow_core.networks.pictures import to_tensor
 from styleflow_core.photos.colour import to_srgb
 from styleflow_core.photos.photo import Photo
-from styleflow_core.photos.warping import bounding_box, frame_to_photo, placement, shrink_for, warp
+from styleflow_core.photos.warping import bounding_box, frame_to_photo, placement, resized, shrink_for, warp
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ class Canvas:
 
     def cut(self, photo: Photo) -> Tensor:
         left, top, right, bottom = self.box
-        part = Image.fromarray(photo.pixels[top:bottom, left:right])
-        return to_tensor(to_srgb(part.resize(self.size[::-1], Image.Resampling.BICUBIC), photo.profile))
+        part = resized(photo.pixels[top:bottom, left:right], self.size)
+        return to_tensor(to_srgb(Image.fromarray(part), photo.profile))
 
     def place(self, framed: Tensor) -> Tensor:
         """A picture or another map over the frame, as one over the canvas."""

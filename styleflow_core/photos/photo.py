@@ -11,6 +11,7 @@ from styleflow_core.photos.metadata import safe_exif
 
 # An RGB image cannot carry a grey profile as "icc_profile", so a grey photo's travels under this key.
 _GREY = "styleflow_grey_profile"
+_STRIP_ROWS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +36,14 @@ class Photo:
         """From an image of any mode, taken to be upright."""
         info = FileInfo.of(image)
         colours, profile = _colours(image)
-        photo = cls(np.asarray(colours), _alpha(image), profile, safe_exif(image), info)
+        photo = cls(_pixels(colours), _alpha(image), profile, safe_exif(image), info)
         if _GREY in image.info and not photo.is_grey and (photo.pixels == photo.pixels[..., :1]).all():
             return replace(photo, pixels=photo.pixels[..., 0].copy(), profile=image.info[_GREY])
         return photo
 
     def transposed(self, turn: Image.Transpose) -> "Photo":
         def turned(array: np.ndarray) -> np.ndarray:
-            return np.asarray(Image.fromarray(array).transpose(turn))
+            return _pixels(Image.fromarray(array).transpose(turn))
 
         return replace(
             self, pixels=turned(self.pixels), alpha=None if self.alpha is None else turned(self.alpha)
@@ -74,6 +75,16 @@ class Photo:
             image.info["exif"] = self.exif
         image.info[INFO_KEY] = self.info
         return image
+
+
+def _pixels(image: Image.Image) -> np.ndarray:
+    """In strips, since Pillow holds two further copies of whatever it hands over."""
+    pixels = np.empty((image.height, image.width, *[3] * (image.mode == "RGB")), np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        pixels[top : top + _STRIP_ROWS] = image.crop(
+            (0, top, image.width, min(top + _STRIP_ROWS, image.height))
+        )
+    return pixels
 
 
 def _colours(image: Image.Image) -> tuple[Image.Image, bytes | None]:

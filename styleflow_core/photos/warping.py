@@ -24,11 +24,20 @@ def shrink_for(source: np.ndarray, to_source: np.ndarray) -> tuple[np.ndarray, n
     size = max(round(height / step_y), 1), max(round(width / step_x), 1)
     if size == (height, width):
         return source, to_source
-    batch = torch.from_numpy(np.array(source)).reshape(1, height, width, -1).permute(0, 3, 1, 2)
+    return resized(source, size), placement(size[1] / width, size[0] / height) @ to_source
+
+
+def resized(source: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Anti-aliased. A large reduction begins with block averages, which read the source once and copy none of it."""
+    import cv2
+
+    if source.shape[:2] == size:
+        return source
+    if source.shape[0] > 4 * size[0] and source.shape[1] > 4 * size[1]:
+        source = cv2.resize(source, (2 * size[1], 2 * size[0]), interpolation=cv2.INTER_AREA)
+    batch = torch.from_numpy(np.array(source)).reshape(1, *source.shape[:2], -1).permute(0, 3, 1, 2)
     small = interpolate(batch, size, mode="bicubic", antialias=True).permute(0, 2, 3, 1).contiguous()
-    return small.numpy().reshape(size + source.shape[2:]), placement(
-        size[1] / width, size[0] / height
-    ) @ to_source
+    return small.numpy().reshape(size + source.shape[2:])
 
 
 def warp(
