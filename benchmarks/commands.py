@@ -17,6 +17,7 @@ COMMANDS = (
 )
 PHOTO_COMMANDS = (
     "attributes --domain faces PHOTO",
+    "edit --domain faces PHOTO --set age=60 -o face.jpg",
     "edit --domain faces PHOTO --set age=60 --set glasses=1 -o face.jpg",
     "project --domain faces PHOTO -o face.npz",
     "edit --domain faces --latent face.npz --set age=60 -o face.jpg",

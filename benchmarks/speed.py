@@ -25,6 +25,8 @@ def main(
             "flow_edit": [],
             "flow_training": [data or Path(folder, "data")],
             "render": [],
+            "photo_edits": [photo] * 4,
+            "large_photo": [photo],
             "commands": [photo],
             "scaling": [photo],
             "web": ["--domain", "faces"],

@@ -33,7 +33,7 @@ def python(arguments: Sequence[str], folder: str | Path) -> Cost:
         process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=log, stderr=log)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = usage.ru_utime + usage.ru_stime if BY_PROCESSOR else time.perf_counter() - start
-        if process.returncode:
+        if os.waitstatus_to_exitcode(process.returncode) not in (0, 3):  # 3 is an edit that fell short
             log.seek(0)
             raise SystemExit(f"{' '.join(arguments)} failed:\n{log.read()[-2000:]}")
     return Cost(seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024))
