@@ -1,6 +1,6 @@
-"""The evaluation again, on full pictures and with DINOv2 in place of dlib, which the trim was fitted to.
+"""The evaluation again, with DINOv2 in place of dlib, which the residual correction was fitted to.
 
-python benchmarks/face_likeness.py JUDGE.safetensors DATA OUTPUT
+python benchmarks/face_identity.py JUDGE.safetensors DATA OUTPUT
 """
 
 from pathlib import Path
@@ -17,7 +17,7 @@ from styleflow_core.networks.resizing import resize
 SIZE = (224, 224)
 
 
-class Likeness:
+class Features:
     """The mean of DINOv2's patch features, at unit length. It describes the whole picture, not only the person."""
 
     threshold = 0.0  # it has none
@@ -31,7 +31,7 @@ class Likeness:
 
 
 def main(judge: Path, data: Path, output: Path, seeds: int = 40, baseline: str = "interfacegan") -> None:
-    faces = styleflow.load(installed().get("faces").model_copy(update={"identity": Likeness}), device="cpu")
+    faces = styleflow.load(installed().get("faces").model_copy(update={"identity": Features}), device="cpu")
     report = styleflow.evaluate(
         faces,
         output,
