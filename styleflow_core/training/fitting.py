@@ -124,7 +124,7 @@ def fit_encoder(parts: Parts, output: Path, pictures: int) -> float:
 def fit_layer_map(parts: Parts, output: Path, pictures: int) -> None:
     editor = parts.without_residual
     if not len(editor.flow.examples):
-        editor = replace(editor, flow=_with_examples(editor.flow, parts))
+        editor = replace(editor, flow=with_examples(editor.flow, parts))
     search = LayerSearch(editor, parts.preview, parts.attribute_function.one, pictures)
     search.run().model_copy(update={"signature": parts.signature}).write(output)
 
@@ -222,7 +222,7 @@ def fit(
     return with_part(encoder=ENCODER)
 
 
-def _with_examples(flow: AttributeFlow, parts: Parts) -> AttributeFlow:
+def with_examples(flow: AttributeFlow, parts: Parts) -> AttributeFlow:
     generator, preview = parts.generator, parts.preview
     flow = deepcopy(flow)
     with torch.no_grad():
