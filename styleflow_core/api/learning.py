@@ -24,7 +24,6 @@ def learn(
     labels: File | None = None,
     model: File | None = None,
     aligned: bool = False,
-    samples: int | None = None,
     device: str | None = None,
     overwrite: bool = False,
 ) -> list[Outcome]:
@@ -44,4 +43,4 @@ def learn(
     folder = LearntFolder.on_top_of(base.domain, None if model is None else fspath(model), Path(output))
     inputs = [*examples.files, *([Path(labels)] if labels else [])]
     folder.check(AddOn(attributes=tuple(examples.attributes)), inputs, overwrite=overwrite)
-    return learn_add_on(base, examples, folder, samples, aligned=aligned)
+    return learn_add_on(base, examples, folder, aligned=aligned)

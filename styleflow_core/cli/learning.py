@@ -25,10 +25,6 @@ def learn(
     ] = None,
     model: ModelName = None,
     aligned: Aligned = False,
-    samples: Annotated[
-        int | None,
-        Option(help="Generated pictures for its flow. The default is 1000; more give cleaner edits."),
-    ] = None,
     device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -45,7 +41,6 @@ def learn(
         labels=labels,
         model=model,
         aligned=aligned,
-        samples=samples,
         device=device,
         overwrite=overwrite,
     )

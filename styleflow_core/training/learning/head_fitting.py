@@ -38,6 +38,8 @@ class Legibility:
     accuracy: float | None
     """The mean over its values, so that a common one cannot carry it. None for a number."""
     mean_error: float
+    deviation: float
+    """Of the examples' codes."""
 
     def __str__(self) -> str:
         figure = (
@@ -64,7 +66,7 @@ def fit_head(examples: Examples, features: Tensor) -> tuple[ReadingHead, list[Le
         # A ridge regression shrinks towards the mean. This brings unseen examples back to their labels' scale.
         gain = targets.std(0) / (correlation.clamp_min(LEAST_CORRELATION) * unseen.std(0).clamp_min(1e-12))
         readings = coding.decode(gain * (unseen - unseen.mean(0)) + targets.mean(0))
-        legibilities.append(_legibility(attribute, readings, labels, correlation.mean().item()))
+        legibilities.append(_legibility(attribute, readings, labels, targets, correlation.mean().item()))
         slopes = gain * _slopes(seen, targets)
         weights.append(torch.einsum("wco,wp->ocp", slopes, _windows()))
         offsets.append(targets.mean(0) - torch.einsum("wc,wco->o", seen.mean(1), slopes))
@@ -129,7 +131,7 @@ def _correlations(first: Tensor, second: Tensor) -> Tensor:
     return torch.cosine_similarity(first - first.mean(0), second - second.mean(0), 0, 1e-20)
 
 
-def _legibility(attribute: Attribute, readings: Tensor, labels: Tensor, correlation: float) -> Legibility:
+def _legibility(attribute: Attribute, readings: Tensor, labels: Tensor, targets: Tensor, correlation: float) -> Legibility:
     accuracy = None
     if attribute.words:
         read, true = (
@@ -137,4 +139,4 @@ def _legibility(attribute: Attribute, readings: Tensor, labels: Tensor, correlat
         )
         accuracy = fmean((read[true == value] == value).float().mean().item() for value in true.unique())
     error = fmean(map(attribute.distance, readings.tolist(), labels.tolist()))
-    return Legibility(attribute, len(labels), correlation, accuracy, error)
+    return Legibility(attribute, len(labels), correlation, accuracy, error, targets.std(0).mean().item())

@@ -1,7 +1,6 @@
-"""The steps of `learn`: a reading head, a flow, rows, trial edits and regions."""
+"""The steps of `learn`: a reading head, directions, a flow, rows, trial edits and regions."""
 
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,11 +13,13 @@ from styleflow_core.domain.attributes import NAME_PATTERN, Attribute, Reading
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.editing.editor import Editor
 from styleflow_core.errors import StyleFlowError, warn
+from styleflow_core.flow.attribute_flow import AttributeFlow
 from styleflow_core.models.attribute_functions import JoinedAttributeFunction
 from styleflow_core.models.parts import Parts
-from styleflow_core.training.dataset import Dataset
+from styleflow_core.training.fitting import with_examples
 from styleflow_core.training.flow import FlowTraining, train_flow
 from styleflow_core.training.layer_search import LayerSearch
+from styleflow_core.training.learning.directions import find_directions, require_reach
 from styleflow_core.training.learning.effects import measure_effect
 from styleflow_core.training.learning.examples import Examples
 from styleflow_core.training.learning.folders import LearntFolder
@@ -28,10 +29,9 @@ from styleflow_core.training.learning.samples import draw_samples
 from styleflow_core.training.learning.trials import Trial, count_same_subjects, save_trials, try_edits
 
 LONGEST_NAME = 40
-SAMPLES, MOST_SAMPLES = 1000, 100_000
 SEARCH_PICTURES = 4
-# So few samples fix the flow's regression well. A larger field, or longer training, would learn them by heart.
-FLOW_TRAINING = FlowTraining(layers=2, epochs=10, learning_rate=3e-4)
+# The flow's regression does nearly all of the work, so its field is small.
+FLOW_TRAINING = FlowTraining(layers=2, epochs=3, learning_rate=3e-4)
 USABLE, RELIABLE = 1 / 3, 0.8  # of the trial edits
 
 
@@ -76,52 +76,34 @@ def require_new(domain: Domain, attributes: Sequence[str | Attribute]) -> None:
             raise StyleFlowError(f"{min(strangers)} is no region. Choose from: {', '.join(domain.regions)}.")
 
 
-def learn_add_on(
-    base: Parts, examples: Examples, folder: LearntFolder, samples: int | None, *, aligned: bool
-) -> list[Outcome]:
-    fewest = round(1.5 * base.generator.w_dim)  # or else the flow's whitening is singular
-    samples = max(SAMPLES, fewest) if samples is None else samples
-    if not fewest <= samples <= MOST_SAMPLES:
-        raise StyleFlowError(
-            f"--samples cannot be {samples}. With this generator, use {fewest} to {MOST_SAMPLES}."
-        )
-    conditions = [*base.flow.attributes.values(), *base.domain.added, *examples.attributes]
+def learn_add_on(base: Parts, examples: Examples, folder: LearntFolder, *, aligned: bool) -> list[Outcome]:
+    held = _fullest_flow(base)
     head, legibilities = fit_head(*features_of(examples, base, aligned=aligned))
     require_legible(legibilities)
-    print("The examples separate. Next come generated pictures, and a search for rows.", file=sys.stderr)
+    directions = find_directions(base, head.to(base.device), held)
+    require_reach(directions, legibilities)
     with TemporaryDirectory() as scratch:
         add_on = AddOn(attributes=tuple(examples.attributes), home=Path(scratch))
         head.save(add_on.folder / HEAD)
-        parts = _with(base, add_on)
-        data = draw_samples(parts, add_on.attributes, samples)
+        parts, conditions = _with(base, add_on), [*held.attributes.values(), *add_on.attributes]
+        data = draw_samples(held, add_on.attributes, directions, parts.signature)
         flow = train_flow(data, conditions, FLOW_TRAINING, add_on.folder / FLOW, parts.device)[0]
         _search_rows(parts, Editor(parts.domain, flow, parts.layer_map), add_on)
         trials = {attribute.name: try_edits(parts, attribute) for attribute in add_on.attributes}
-        if shown := [trial for each in trials.values() for trial in each]:
-            save_trials(shown, add_on.folder / SHEET)
-        sheet = folder.place_of(add_on) / SHEET
-        for attribute in add_on.attributes:
-            if fault := _not_drawn(attribute, trials[attribute.name], data, USABLE):
-                folder.copy(add_on, [SHEET])
-                seen = f" The trials are in {sheet}" if shown else ""
-                raise StyleFlowError(
-                    f"The generator cannot draw the difference, so no model was written. {fault}{seen}"
-                )
-            if fault := _not_drawn(attribute, trials[attribute.name], data, RELIABLE):
-                warn(f"Some edits will fall short. {fault}")
+        _judge(trials, add_on, folder)
         attributes = [_with_effect(parts, each, trials[each.name]) for each in add_on.attributes]
         folder.write(add_on.model_copy(update={"attributes": tuple(attributes)}))
+    sheet = folder.place_of(add_on) / SHEET
     return [
-        Outcome(
-            attribute,
-            legibility,
-            len(tried),
-            sum(t.switched for t in tried),
-            count_same_subjects(parts, tried),
-            sheet,
-        )
+        Outcome(attribute, legibility, len(tried), _switched(tried), count_same_subjects(parts, tried), sheet)
         for attribute, legibility, tried in zip(attributes, legibilities, trials.values(), strict=True)
     ]
+
+
+def _fullest_flow(parts: Parts) -> AttributeFlow:
+    """The last add-on's, which knows the earlier attributes too, or else the model's own."""
+    flow = parts.editor.of(parts.domain.added[-1].name).flow if parts.domain.added else parts.flow
+    return flow if len(flow.examples) else with_examples(flow, parts)
 
 
 def _with(base: Parts, add_on: AddOn) -> Parts:
@@ -145,22 +127,23 @@ def _search_rows(parts: Parts, editor: Editor, add_on: AddOn) -> None:
     found.model_copy(update={"signature": parts.signature}).write(add_on.folder / LAYERS)
 
 
-def _not_drawn(attribute: Attribute, trials: Sequence[Trial], data: Dataset, share: float) -> str | None:
-    """Why, if fewer than that share of the trials switched."""
-    switched = sum(trial.switched for trial in trials)
-    if trials and switched >= share * len(trials):
-        return None
-    readings = data.readings[attribute.name]
-    if attribute.words:
-        places = readings.argmax(1) if attribute.width > 1 else readings[:, 0].round().long()
-        counts = places.bincount(minlength=len(attribute.words))
-        seen = f"{counts.min()} read as {attribute.words[counts.argmin()]}"
-    else:
-        seen = f"all read between {readings.min():.3g} and {readings.max():.3g}"
-    return (
-        f"{switched} of {len(trials)} trial edits switched {attribute.name}; of {len(readings)} generated pictures, "
-        f"{seen}. It may be rare in what the generator was trained on, or tied to another attribute."
-    )
+def _judge(trials: Mapping[str, Sequence[Trial]], add_on: AddOn, folder: LearntFolder) -> None:
+    if shown := [trial for each in trials.values() for trial in each]:
+        save_trials(shown, add_on.folder / SHEET)
+    for name, tried in trials.items():
+        told = f"{_switched(tried)} of {len(tried)} trial edits switched {name}"
+        if not tried or _switched(tried) < USABLE * len(tried):
+            folder.copy(add_on, [SHEET])
+            raise StyleFlowError(
+                f"The generator cannot draw the difference, so no model was written: {told}. It may be rare in the "
+                f"generator's training pictures, or tied to another attribute. See {folder.place_of(add_on) / SHEET}"
+            )
+        if _switched(tried) < RELIABLE * len(tried):
+            warn(f"Only {told}, so many edits will fall short. More examples may help.")
+
+
+def _switched(trials: Sequence[Trial]) -> int:
+    return sum(trial.switched for trial in trials)
 
 
 def _with_effect(parts: Parts, attribute: Attribute, trials: Sequence[Trial]) -> Attribute:

@@ -12,7 +12,6 @@ from styleflow_core.plugin import Binary, Categorical, atomic_path
 from styleflow_faces import regions, styleflow_domains
 from styleflow_faces.recipe import look_labels
 
-SAMPLES = 1600
 DRAWN = range(4_000_000, 4_000_700)
 RENDER_EVERY = 5  # edits read both previews and renders
 LOOKS = (
@@ -58,7 +57,7 @@ def rebuild(ffhq: Path, more: Path, work: Path, output: Path) -> None:
     """FFHQ holds images/ and Face API's labels.csv, and MORE its further predictions. It needs mediapipe 0.10.21."""
     faces = styleflow_domains()[0].model_copy(update={"learnt": ()})
     labels = write_labels(ffhq, more, work, draw(load(faces), work / "drawn"))
-    print(*learn(LOOKS, faces, output, labels=labels, aligned=True, samples=SAMPLES), sep="\n")
+    print(*learn(LOOKS, faces, output, labels=labels, aligned=True), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,117 @@
+"""For each new attribute, the move of w that changes its reading most, and the rest of the picture least.
+
+With g the reading's mean gradient, the move is d = A⁻¹g / (gᵀA⁻¹g). Regression on samples would take A = Σ⁻¹, and
+bring along all that goes with the attribute in the data: closed eyes would come with a frown and a heavier face.
+Here A also has the picture's curvature, and the change of the model's other attributes.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from styleflow_core.errors import StyleFlowError
+from styleflow_core.flow.attribute_flow import AttributeFlow
+from styleflow_core.flow.normalisation import ConditionalWhitening
+from styleflow_core.models.parts import Parts
+from styleflow_core.networks.encoder import Encoder
+from styleflow_core.networks.precision import HalfPrecision
+from styleflow_core.networks.reading_head import ReadingHead, feature_grid
+from styleflow_core.training.dataset import FIRST_SEED
+from styleflow_core.training.encoder_curvature import curvature_of, probe
+from styleflow_core.training.learning.head_fitting import Legibility
+from styleflow_core.training.loop import seeded
+
+PICTURES, PROBES = 48, 300
+TRUNCATION = 0.8
+DAMPED = 0.2  # of w's directions, the most visible, are avoided
+HOLD = 100  # the cost of moving another attribute by one deviation, in squared deviations of w
+SLACK = 0.1  # between a categorical attribute's choices, which cannot all be set exactly
+FARTHEST = 15  # deviations of w, for a change from one side's examples to the other's
+
+
+@dataclass(frozen=True)
+class Direction:
+    """A linear model of one attribute's code."""
+
+    code: Tensor
+    """(codes,), at `centre`."""
+    centre: Tensor
+    gradient: Tensor
+    """(codes, width)."""
+    move: Tensor
+    """(codes, width): what raises each code by one."""
+    sensitivity: float
+    """How much the code changes over one deviation of w, in the direction where that is most."""
+
+    def towards(self, w: Tensor, codes: Tensor) -> Tensor:
+        return (codes - self.code - (w - self.centre) @ self.gradient.T) @ self.move
+
+
+def find_directions(parts: Parts, head: ReadingHead, held: AttributeFlow) -> dict[str, Direction]:
+    generator, to_w = parts.generator, (parts.prior.axes * parts.prior.deviations).cpu()
+    w = generator.draw(list(range(FIRST_SEED, FIRST_SEED + PICTURES)), TRUNCATION)
+    measured = [_gradients(parts, head, each) for each in tqdm(w, "gradients", delay=2)]
+    cost, directions = _cost(parts, held, to_w), {}
+    for attribute in head.attributes:
+        codes, gradients = (torch.stack(each) for each in zip(*(m[attribute.name] for m in measured), strict=True))
+        if attribute.width > 1:  # only the differences between choices count
+            gradients = gradients - gradients.mean(1, keepdim=True)
+        white = gradients.mean(0) @ to_w
+        cheapest = torch.linalg.solve(cost, white.T).T
+        response = cheapest @ white.T
+        slack = SLACK * (attribute.width - 1) / attribute.width * response.diagonal().mean() + 1e-20
+        move = torch.linalg.solve(response + slack * torch.eye(len(response)), cheapest) @ to_w.T
+        # Two halves agree only in what is no noise.
+        first, second = (half.mean(0) @ to_w for half in gradients.chunk(2))
+        sensitivity = (first * second).sum(1).mean().clamp_min(0).sqrt().item()
+        directions[attribute.name] = Direction(codes.mean(0), w.mean(0).cpu(), gradients.mean(0), move, sensitivity)
+    return directions
+
+
+def require_reach(directions: Mapping[str, Direction], legibilities: Sequence[Legibility]) -> None:
+    for each in legibilities:
+        name = each.attribute.name
+        if (share := directions[name].sensitivity / (2 * each.deviation)) < 1 / FARTHEST:
+            raise StyleFlowError(
+                f"The generator cannot draw {name}: its pictures vary by only {share:.0%} of the difference "
+                "between the examples. It can draw only what its own training pictures showed."
+            )
+
+
+def _gradients(parts: Parts, head: ReadingHead, w: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
+    with torch.enable_grad():
+        w = w.detach().requires_grad_()
+        picture = parts.preview.cheapest(parts.generator.broadcast(w[None]))
+        return {
+            name: (
+                code[0].detach().cpu(),
+                torch.stack([torch.autograd.grad(entry, w, retain_graph=True)[0] for entry in code[0]]).cpu(),
+            )
+            for name, code in head.codes(feature_grid(parts.perceptual, picture)).items()
+        }
+
+
+def _cost(parts: Parts, held: AttributeFlow, to_w: Tensor) -> Tensor:
+    """A, over whitened w."""
+    factor = _curvature(parts).cpu() @ to_w
+    sizes = torch.linalg.svdvals(factor)
+    unit = sizes[min(round(DAMPED * len(to_w)), len(sizes) - 1)].clamp_min(1e-3 * sizes[0])
+    cost = torch.eye(len(to_w)) + factor.T @ factor / unit**2
+    if isinstance(first := held.cnf.first, ConditionalWhitening):
+        dragged = first.implied(first.centre + to_w.T.to(parts.device)).cpu()
+        cost += HOLD * dragged @ dragged.T
+    return cost
+
+
+def _curvature(parts: Parts) -> Tensor:
+    """For all rows moved together. Our encoder keeps it."""
+    if isinstance(parts.encoder, Encoder):
+        return parts.encoder.curvature[0, 0]
+    generator = parts.generator
+    codes = generator.broadcast(generator.draw(list(range(FIRST_SEED, FIRST_SEED + PROBES)), TRUNCATION))
+    with seeded(0):
+        probes = probe(HalfPrecision(parts.preview), parts.perceptual, codes, render=False)
+    return curvature_of(probes, parts.prior)[0]
