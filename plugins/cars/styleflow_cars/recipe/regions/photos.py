@@ -1,0 +1,70 @@
+"""The segmenter's training photos, each cut around its car, with what their data sets say about them."""
+
+import json
+import zipfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
+
+from styleflow_cars.dino import PATCH
+from styleflow_cars.recipe.stanford import read_cars
+from styleflow_core.plugin import open_photo
+
+GRID = 22, 32
+SIZE = PATCH * GRID[1], PATCH * GRID[0]
+MARGIN = 0.14  # of the outlined parts' extent, which leaves out the roof and the wings
+PARTS = ("none", "bumper", "door", "trunk", "tailgate", "hood", "mirror", "glass", "light", "wheel")
+"""The last words of the outlines' names. A later one is drawn over an earlier one."""
+VIVID = {"red": 190, "blue": 190, "yellow": 110, "orange": 70, "green": 70}
+PLAIN = {"black": 110, "white": 70, "silver": 50, "grey": 50, "brown": 20}
+"""How many of Stanford's cars to take in each colour."""
+
+
+@dataclass(frozen=True)
+class CarPhoto:
+    name: str
+    pixels: np.ndarray
+    parts: np.ndarray | None = None
+    """Each pixel's number in `PARTS`."""
+
+
+def outlined_photos(archive: Path) -> list[CarPhoto]:
+    with zipfile.ZipFile(archive) as files:
+        coco = json.loads(files.read("trainingset/annotations.json"))
+        numbers = {kind["id"]: kind["name"].rpartition("_")[2] or "none" for kind in coco["categories"]}
+        outlines: dict[int, list[tuple[int, list[float]]]] = {}
+        for note in coco["annotations"]:
+            part = PARTS.index(numbers[note["category_id"]])
+            outlines.setdefault(note["image_id"], []).extend((part, line) for line in note["segmentation"])
+        return [
+            _outlined(
+                Path(entry["path"]).stem,
+                open_photo(files.read(f"trainingset/{entry['path']}")).srgb(),
+                outlines[entry["id"]],
+            )
+            for entry in coco["images"]
+        ]
+
+
+def stanford_photos(archive: Path) -> list[CarPhoto]:
+    photos, left = [], Counter(VIVID | PLAIN)
+    for car in read_cars(archive):
+        if left[car.color] > 0 and not car.held_out and max(car.photo.size) >= 224:
+            left[car.color] -= 1
+            photo = ImageOps.mirror(car.photo) if car.mirrored else car.photo
+            photos.append(CarPhoto(Path(car.file).stem, np.array(photo.resize(SIZE, Image.Resampling.LANCZOS))))
+    return photos
+
+
+def _outlined(name: str, photo: Image.Image, outlines: list[tuple[int, list[float]]]) -> CarPhoto:
+    parts = Image.new("L", photo.size)
+    for part, line in sorted(outlines):
+        ImageDraw.Draw(parts).polygon([value - 0.5 for value in line], part)
+    low, high = np.reshape(parts.getbbox() or (0, 0, *photo.size), (2, 2))
+    corners = np.array([low - MARGIN * (high - low), high + MARGIN * (high - low)]).clip(0, photo.size)
+    box = tuple(corners.flatten().tolist())
+    pixels = photo.resize(SIZE, Image.Resampling.LANCZOS, box)
+    return CarPhoto(name, np.array(pixels), np.array(parts.resize(SIZE, Image.Resampling.NEAREST, box)))

@@ -1,0 +1,7 @@
+"""The regions that the segmenter tells apart, and what each kind of edit does to them in a photo."""
+
+from styleflow_core.plugin import Role
+
+CAR = ("paint", "glass", "lamps", "wheels", "trim", "plate")
+CLASSES = ("background", "others", *CAR)
+ROLES: dict[str, Role] = {"background": "scenery", "others": "scenery"} | dict.fromkeys(CAR, "subject")
