@@ -55,7 +55,9 @@ def stanford_photos(archive: Path) -> list[CarPhoto]:
         if left[car.color] > 0 and not car.held_out and max(car.photo.size) >= 224:
             left[car.color] -= 1
             photo = ImageOps.mirror(car.photo) if car.mirrored else car.photo
-            photos.append(CarPhoto(Path(car.file).stem, np.array(photo.resize(SIZE, Image.Resampling.LANCZOS))))
+            photos.append(
+                CarPhoto(Path(car.file).stem, np.array(photo.resize(SIZE, Image.Resampling.LANCZOS)))
+            )
     return photos
 
 

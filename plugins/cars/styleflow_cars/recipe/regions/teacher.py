@@ -63,7 +63,9 @@ def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
     """Each photo's shares (1, classes, *SIZE). `features` is (photos, *GRID, channels)."""
     torch.manual_seed(0)
     allowed = [_allowed(photo) for photo in photos]
-    known = torch.cat([resize(each.float(), GRID) > 0.2 for each in allowed]).permute(0, 2, 3, 1).flatten(0, 2)
+    known = (
+        torch.cat([resize(each.float(), GRID) > 0.2 for each in allowed]).permute(0, 2, 3, 1).flatten(0, 2)
+    )
     outlined = (~known.all(1)).nonzero()[:, 0]
     lessons = [_seeds(photos), (outlined, known[outlined])]
     classifier, patches, regions = _fit(features, lessons), [], []
@@ -89,7 +91,9 @@ def _allowed(photo: CarPhoto) -> Tensor:
     hull = cv2.fillConvexPoly(np.zeros_like(parts), cv2.convexHull(cv2.findNonZero(parts)), (1,))
     near = cv2.dilate(hull, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (UNOUTLINED_REACH,) * 2))
     planes = [cv2.dilate(column[parts], np.ones((OUTLINE_ERROR,) * 2, np.uint8)) for column in table.T]
-    return (torch.from_numpy(np.stack(planes)) > 0)[None] & (torch.from_numpy(near > 0) | ~ON_CAR[:, None, None])
+    return (torch.from_numpy(np.stack(planes)) > 0)[None] & (
+        torch.from_numpy(near > 0) | ~ON_CAR[:, None, None]
+    )
 
 
 def _seeds(photos: Sequence[CarPhoto]) -> tuple[Tensor, Tensor]:
@@ -108,12 +112,17 @@ def _seeds(photos: Sequence[CarPhoto]) -> tuple[Tensor, Tensor]:
 
 def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]]) -> nn.Module:
     """A lesson is some patches' numbers, and which regions each of them may be."""
-    classifier = nn.Sequential(nn.Linear(CHANNELS, 96), nn.GELU(), nn.Dropout(0.3), nn.Linear(96, len(CLASSES)))
+    classifier = nn.Sequential(
+        nn.Linear(CHANNELS, 96), nn.GELU(), nn.Dropout(0.3), nn.Linear(96, len(CLASSES))
+    )
     optimiser = torch.optim.AdamW(classifier.parameters(), weight_decay=1, fused=True)
     for step in range(STEPS):
         optimiser.param_groups[0]["lr"] = 2e-3 * (1 - step / STEPS)
         chosen = [torch.randint(len(patches), (BATCH // len(lessons),)) for patches, _ in lessons]
-        patches, allowed = (torch.cat([x[i] for x, i in zip(column, chosen, strict=True)]) for column in zip(*lessons, strict=True))
+        patches, allowed = (
+            torch.cat([x[i] for x, i in zip(column, chosen, strict=True)])
+            for column in zip(*lessons, strict=True)
+        )
         with quick_precision(features.device):
             shares = classifier(features.flatten(0, 2)[patches].float()).float().softmax(1)
         optimiser.zero_grad()
