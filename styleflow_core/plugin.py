@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from styleflow_core.domain.attributes import Angle, Attribute, Binary, Categorical, Continuous, Vector
 from styleflow_core.domain.declaration import Domain, Implication, Padding
 from styleflow_core.domain.effects import Effect, Role
+from styleflow_core.domain.extension import Extension
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.hooks import hookimpl
 from styleflow_core.domain.protocols import (
@@ -63,6 +64,7 @@ __all__ = [  # noqa: RUF022
     # Further declarations
     "Attribute",
     "AttributeFunction",
+    "Extension",
     "Implication",
     "IdentityMetric",
     "StagedGenerator",

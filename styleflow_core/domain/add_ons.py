@@ -20,7 +20,9 @@ KINDS = {kind.kind: kind for kind in (Binary, Continuous, Categorical)}
 
 
 class AddOn(Frozen):
-    """Attributes that were learnt together. Their flow is also conditioned on all that the model had by then."""
+    """Attributes that were learnt together. Their flow is also conditioned on the domain's own attributes,
+    and on those that the same folder had by then.
+    """
 
     attributes: tuple[Attribute, ...] = Field(min_length=1)
     home: Path = Field(Path(), exclude=True)

@@ -17,6 +17,11 @@ from styleflow_core.errors import StyleFlowError, unknown
 INTERFACE_VERSION = 1
 
 
+def names_of(attributes: Iterable[Attribute]) -> set[str]:
+    """With their aliases."""
+    return {name for attribute in attributes for name in (attribute.name, *attribute.aliases)}
+
+
 class Implication(Frozen):
     """Asking for a value of `when` also asks for the values in `then`.
 

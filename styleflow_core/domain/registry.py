@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from styleflow_core.domain import hooks
 from styleflow_core.domain.declaration import INTERFACE_VERSION, Domain
-from styleflow_core.errors import StyleFlowError, unknown
+from styleflow_core.domain.extension import Extension
+from styleflow_core.errors import StyleFlowError, unknown, warn
 
 _OTHER_INTERFACE = (
     f"If it is written for another plugin interface than {INTERFACE_VERSION}, upgrade the older of the plugin "
@@ -23,9 +24,11 @@ _OTHER_INTERFACE = (
 class Registry:
     domains: dict[str, Domain] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
-    """By the name of the plugin or domain that cannot be used."""
+    """By the name of the plugin or domain that cannot be used, or of the domain whose extension cannot."""
     origins: dict[str, EntryPoint] = field(default_factory=dict)
     """The plugin that declared each domain."""
+    extensions: dict[str, list[tuple[EntryPoint, Extension]]] = field(default_factory=dict)
+    """By the domain that they name."""
 
     def add(self, entry: EntryPoint) -> None:
         try:
@@ -34,12 +37,34 @@ class Registry:
         except (Exception, SystemExit) as error:
             self._refuse(entry.name, f"Plugin {_package(entry)!r} failed to load {_cause_and_remedy(error)}")
         else:
-            for domain in declared:
-                self._admit(entry, domain)
+            for each in declared:
+                if isinstance(each, Domain):
+                    self._admit(entry, each)
+                else:
+                    self.extensions.setdefault(each.domain, []).append((entry, each))
+
+    def extend(self, name: str) -> None:
+        """Once every plugin is added. Extensions that clash are all left out, and the domain keeps working."""
+        sound = [pair for pair in self.extensions[name] if self._can_extend(*pair)]
+        unextended = dict(self.domains)
+        for index, (entry, extension) in enumerate(sound):
+            others: list[tuple[EntryPoint, Domain | Extension]] = [(self.origins[name], unextended[name])]
+            others += sound[:index] + sound[index + 1 :]
+            clashes = [(rival, taken) for rival, other in others for taken in extension.clashes_with(other)]
+            for rival, taken in clashes[:1]:
+                self._refuse(
+                    name,
+                    f"The extension of {name} in {_package(entry)!r} is left out: {_package(rival)!r} has the "
+                    f"{taken} too. Uninstall one of them, or rename it.",
+                )
+            if not clashes:
+                self.domains[name] = extension.applied_to(self.domains[name])
 
     def get(self, name: str) -> Domain:
         name = name.strip().lower()
         if name in self.domains:
+            if name in self.problems:
+                warn(self.problems[name])
             return self.domains[name]
         if name in self.problems:
             raise StyleFlowError(self.problems[name])
@@ -47,13 +72,8 @@ class Registry:
         raise StyleFlowError(" ".join([str(unknown("domain", name, self.domains)), *self.problems.values()]))
 
     def _admit(self, entry: EntryPoint, domain: Domain) -> None:
-        if domain.interface != INTERFACE_VERSION:
-            older = "StyleFlow" if domain.interface > INTERFACE_VERSION else _package(entry)
-            self._refuse(
-                domain.name,
-                f"Domain {domain.name!r} of {_package(entry)!r} is written for plugin interface "
-                f"{domain.interface}, and this StyleFlow has {INTERFACE_VERSION}. Upgrade {older}.",
-            )
+        if fault := _interface_fault(entry, domain):
+            self._refuse(domain.name, f"Domain {domain.name!r} of {_package(entry)!r} {fault}")
         elif domain.name in self.origins:
             self.domains.pop(domain.name, None)  # to pick one would depend on the order of installation
             self._refuse(
@@ -64,23 +84,52 @@ class Registry:
         else:
             self.domains[domain.name], self.origins[domain.name] = domain, entry
 
+    def _can_extend(self, entry: EntryPoint, extension: Extension) -> bool:
+        name = extension.domain
+        if name not in self.domains:
+            fault = "needs that domain. Install its plugin, or uninstall this one."
+        elif not (fault := _interface_fault(entry, extension)):
+            try:
+                extension.check(self.domains[name])
+                return True
+            except StyleFlowError as error:
+                fault = f"is left out: {error}"
+        self._refuse(name, f"The extension of {name} in {_package(entry)!r} {fault}")
+        return False
+
     def _refuse(self, name: str, problem: str) -> None:
         self.problems[name] = f"{self.problems.get(name, '')} {problem}".lstrip()
 
 
-def declared_by(plugin: object) -> list[Domain]:
+def declared_by(plugin: object) -> list[Domain | Extension]:
     manager = pluggy.PluginManager(hooks.PROJECT)
     manager.add_hookspecs(hooks)
     manager.register(plugin)
     manager.check_pending()
-    declared = next(iter(manager.hook.styleflow_domains()), None)
-    if not (declared and isinstance(declared, list | tuple) and all(isinstance(d, Domain) for d in declared)):
+    domains = next(iter(manager.hook.styleflow_domains()), [])
+    extensions = next(iter(manager.hook.styleflow_extensions()), [])
+    if not (_is_list_of(Domain, domains) and _is_list_of(Extension, extensions) and (domains or extensions)):
         raise TypeError(
-            "it needs a function styleflow_domains, marked @hookimpl, that returns a list of Domain"
+            "it needs a function styleflow_domains, marked @hookimpl, that returns a list of Domain, "
+            "or styleflow_extensions, for a list of Extension"
         )
-    if len({domain.name for domain in declared}) < len(declared):
+    if len({domain.name for domain in domains}) < len(domains):
         raise ValueError("two of its domains share a name")
-    return list(declared)
+    return [*domains, *extensions]
+
+
+def _is_list_of(kind: type, given: object) -> bool:
+    return isinstance(given, list | tuple) and all(isinstance(each, kind) for each in given)
+
+
+def _interface_fault(entry: EntryPoint, declared: Domain | Extension) -> str:
+    if declared.interface == INTERFACE_VERSION:
+        return ""
+    older = "StyleFlow" if declared.interface > INTERFACE_VERSION else _package(entry)
+    return (
+        f"is written for plugin interface {declared.interface}, and this StyleFlow has {INTERFACE_VERSION}. "
+        f"Upgrade {older}."
+    )
 
 
 def _package(entry: EntryPoint) -> str:
@@ -104,4 +153,6 @@ def installed() -> Registry:
     registry = Registry()
     for entry in sorted(entry_points(group=hooks.PROJECT), key=lambda entry: (entry.name, entry.value)):
         registry.add(entry)
+    for name in registry.extensions:
+        registry.extend(name)
     return registry

@@ -13,7 +13,6 @@ from torch import Tensor
 from tqdm import tqdm
 
 from styleflow_core.errors import StyleFlowError
-from styleflow_core.flow.attribute_flow import AttributeFlow
 from styleflow_core.flow.normalisation import ConditionalWhitening
 from styleflow_core.models.parts import Parts
 from styleflow_core.networks.encoder import Encoder
@@ -50,11 +49,11 @@ class Direction:
         return (codes - self.code - (w - self.centre) @ self.gradient.T) @ self.move
 
 
-def find_directions(parts: Parts, head: ReadingHead, held: AttributeFlow) -> dict[str, Direction]:
+def find_directions(parts: Parts, head: ReadingHead) -> dict[str, Direction]:
     generator, to_w = parts.generator, (parts.prior.axes * parts.prior.deviations).cpu()
     w = generator.draw(list(range(FIRST_SEED, FIRST_SEED + PICTURES)), TRUNCATION)
     measured = [_gradients(parts, head, each) for each in tqdm(w, "gradients", delay=2)]
-    cost, directions = _cost(parts, held, to_w), {}
+    cost, directions = _cost(parts, to_w), {}
     for attribute in head.attributes:
         codes, gradients = (torch.stack(each) for each in zip(*(m[attribute.name] for m in measured), strict=True))
         if attribute.width > 1:  # only the differences between choices count
@@ -94,15 +93,17 @@ def _gradients(parts: Parts, head: ReadingHead, w: Tensor) -> dict[str, tuple[Te
         }
 
 
-def _cost(parts: Parts, held: AttributeFlow, to_w: Tensor) -> Tensor:
+def _cost(parts: Parts, to_w: Tensor) -> Tensor:
     """A, over whitened w."""
     factor = _curvature(parts).cpu() @ to_w
     sizes = torch.linalg.svdvals(factor)
     unit = sizes[min(round(DAMPED * len(to_w)), len(sizes) - 1)].clamp_min(1e-3 * sizes[0])
     cost = torch.eye(len(to_w)) + factor.T @ factor / unit**2
-    if isinstance(first := held.cnf.first, ConditionalWhitening):
-        dragged = first.implied(first.centre + to_w.T.to(parts.device)).cpu()
-        cost += HOLD * dragged @ dragged.T
+    for attribute in parts.domain.all_attributes:
+        flow = parts.editor.of(attribute.name).flow
+        if attribute.name in flow.columns and isinstance(first := flow.cnf.first, ConditionalWhitening):
+            dragged = first.implied(first.centre + to_w.T.to(parts.device))[:, flow.columns[attribute.name]]
+            cost += HOLD * (dragged @ dragged.T).cpu()
     return cost
 
 

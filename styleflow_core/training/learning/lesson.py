@@ -10,7 +10,7 @@ from torch import Tensor
 
 from styleflow_core.domain.add_ons import FLOW, HEAD, KINDS, LAYERS, SHEET, AddOn
 from styleflow_core.domain.attributes import NAME_PATTERN, Attribute, Reading
-from styleflow_core.domain.declaration import Domain
+from styleflow_core.domain.declaration import Domain, names_of
 from styleflow_core.editing.editor import Editor
 from styleflow_core.errors import StyleFlowError, warn
 from styleflow_core.flow.attribute_flow import AttributeFlow
@@ -58,7 +58,7 @@ class Outcome:
 
 
 def require_new(domain: Domain, attributes: Sequence[str | Attribute]) -> None:
-    taken = {name for attribute in domain.all_attributes for name in (attribute.name, *attribute.aliases)}
+    taken = names_of(domain.all_attributes)
     for attribute in attributes:
         if not isinstance(attribute, (str, *KINDS.values())):
             raise StyleFlowError(f"Only a name, or a {' or '.join(KINDS)} attribute, can be learnt.")
@@ -77,10 +77,10 @@ def require_new(domain: Domain, attributes: Sequence[str | Attribute]) -> None:
 
 
 def learn_add_on(base: Parts, examples: Examples, folder: LearntFolder, *, aligned: bool) -> list[Outcome]:
-    held = _fullest_flow(base)
+    held = _flow_to_extend(base, folder)
     head, legibilities = fit_head(*features_of(examples, base, aligned=aligned))
     require_legible(legibilities)
-    directions = find_directions(base, head.to(base.device), held)
+    directions = find_directions(base, head.to(base.device))
     require_reach(directions, legibilities)
     with TemporaryDirectory() as scratch:
         add_on = AddOn(attributes=tuple(examples.attributes), home=Path(scratch))
@@ -100,9 +100,9 @@ def learn_add_on(base: Parts, examples: Examples, folder: LearntFolder, *, align
     ]
 
 
-def _fullest_flow(parts: Parts) -> AttributeFlow:
-    """The last add-on's, which knows the earlier attributes too, or else the model's own."""
-    flow = parts.editor.of(parts.domain.added[-1].name).flow if parts.domain.added else parts.flow
+def _flow_to_extend(parts: Parts, folder: LearntFolder) -> AttributeFlow:
+    """The folder's latest, or else the model's own. Never a plugin's add-on's, which may be uninstalled."""
+    flow = parts.editor.of(folder.earlier[-1].names[0]).flow if folder.earlier else parts.flow
     return flow if len(flow.examples) else with_examples(flow, parts)
 
 
