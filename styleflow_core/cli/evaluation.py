@@ -28,7 +28,7 @@ Pictures = Annotated[
         help="What is scored. bfloat16 is the preview at half precision, which some processors run faster."
     ),
 ]
-SearchPictures = Annotated[int, Option(min=1, help="How many edits judge each of a rival's sets of rows.")]
+SearchPictures = Annotated[int, Option(min=1, help="How many edits judge each of a baseline's sets of rows.")]
 
 
 def evaluate(
@@ -54,7 +54,7 @@ def evaluate(
     rivals: Baselines = None,
     pictures: Pictures = "preview",
     data: Annotated[
-        Path | None, Option(help="A folder from `dataset`, to fit rivals and ablations to.")
+        Path | None, Option(help="A folder from `dataset`, to fit baselines and ablations to.")
     ] = None,
     samples: Annotated[int, Option(min=20, help="How many to label, without --data.")] = 5000,
     search_pictures: SearchPictures = 8,
@@ -64,7 +64,7 @@ def evaluate(
     device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Score a model's edits against the paper's rivals, or on real photos. Run it again to resume."""
+    """Score a model's edits against the paper's baselines, or on real photos. Run it again to resume."""
     loaded = load_model(domain, model, device, generator, flow)
     if photos:
         from styleflow_core.api.evaluating import evaluate_photos
@@ -93,9 +93,11 @@ def evaluate(
         overwrite=overwrite,
     )
     print(output / "report.json", output / "report.html", sep="\n")
-    for rival in dict.fromkeys(verdict.rival for verdict in report.verdicts):
-        tally = Counter(verdict.outcome for verdict in report.verdicts if verdict.rival == rival)
-        print(f"  against {BASELINES[rival]}: {tally['win']} won, {tally['tie']} tied, {tally['loss']} lost")
+    for baseline in dict.fromkeys(verdict.rival for verdict in report.verdicts):
+        tally = Counter(verdict.outcome for verdict in report.verdicts if verdict.rival == baseline)
+        print(
+            f"  against {BASELINES[baseline]}: {tally['win']} won, {tally['tie']} tied, {tally['loss']} lost"
+        )
 
 
 def train_rivals(
@@ -110,7 +112,7 @@ def train_rivals(
     model: ModelName = None,
     device: Device = None,
 ) -> None:
-    """Fit the paper's rivals, for `edit --method`."""
+    """Fit the paper's baselines, for `edit --method`."""
     loaded = load_model(domain, model, device)
     from styleflow_core.evaluation.on_seeds import train_baselines
 

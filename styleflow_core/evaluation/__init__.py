@@ -1,1 +1,1 @@
-"""The paper's metrics, its rivals and its ablations."""
+"""The paper's metrics, its baselines and its ablations."""

@@ -13,7 +13,7 @@ from styleflow_core.training.flow import FlowTraining, train_flow
 UNCORRECTED = "uncorrected"
 DEPTHS = (2, 4, 6)
 ABLATIONS = {
-    "trimmed": "Our flow and trim, no correction",
+    "trimmed": "Our flow with its residual, no correction",
     UNCORRECTED: "Our flow alone",
     "all-rows": "Our flow, all rows",
     **{f"joint-{depth}": f"Refitted, {depth} layers" for depth in DEPTHS},

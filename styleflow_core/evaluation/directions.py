@@ -1,4 +1,4 @@
-"""The linear rivals' directions in W, fitted to labelled samples.
+"""The linear baselines' directions in W, fitted to labelled samples.
 
 Each method gives a few candidates for an attribute. A candidate has one direction for each column of the
 attribute's code, scaled to raise that column by one.

@@ -51,9 +51,9 @@ def evaluate_on_seeds(
     search_pictures: int = SEARCH_PICTURES,
     overwrite: bool = False,
 ) -> Report:
-    """Score the model's edits against its rivals', and write `report.json` and `report.html` in `folder`.
+    """Score the model's edits against its baselines', and write `report.json` and `report.html` in `folder`.
 
-    Rivals that the model does not have are fitted to `data`, a folder from `styleflow dataset`, or else to
+    Baselines that the model does not have are fitted to `data`, a folder from `styleflow dataset`, or else to
     `samples` new ones. docs/evaluation.md has the rest.
     """
     folder = Path(folder)
@@ -116,7 +116,7 @@ def train_baselines(
     pictures: str = "preview",
     search_pictures: int = SEARCH_PICTURES,
 ) -> Path:
-    """Fit the rivals to a data set. The default `folder` is where `edit(method=...)` looks for them."""
+    """Fit the baselines to a data set. The default `folder` is where `edit(method=...)` looks for them."""
     _check_baselines(rivals)
     folder = Path(folder) if folder else baselines_folder(parts)
     fit_baselines(bench_of(parts, None, pictures), _read(parts, Path(data)), folder, rivals, search_pictures)

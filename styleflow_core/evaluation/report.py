@@ -43,7 +43,7 @@ class Scores(Frozen):
 
 
 class Verdict(Frozen):
-    """The default against one rival, on one measure of one edit."""
+    """The default against one baseline, on one measure of one edit."""
 
     edit: str
     measure: Literal["distance", "drift", "error", "inconsistency"]

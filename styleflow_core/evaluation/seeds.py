@@ -23,7 +23,7 @@ ILLUSTRATED = 4
 class Contest:
     bench: Bench
     tasks: Mapping[str, Task]
-    rivals: Mapping[str, Baseline]
+    baselines: Mapping[str, Baseline]
     ablations: Mapping[str, Baseline]
     job: str
     """Changes with whatever would change a record."""
@@ -41,7 +41,7 @@ class Contest:
             raise StyleFlowError(
                 f"{path.parent} was measured with another model or other settings. Delete it."
             )
-        wanted = {**self.rivals, **(self.ablations if ablated else {})}
+        wanted = {**self.baselines, **(self.ablations if ablated else {})}
         missing = {
             name: baseline for name, baseline in wanted.items() if not (record and name in record.outcomes)
         }
@@ -53,7 +53,7 @@ class Contest:
         if DEFAULT not in outcomes:
             outcomes[DEFAULT] = trial.of_default()
         for name, baseline in missing.items():
-            outcomes[name] = trial.of_baseline(baseline, sequences=name in self.rivals)
+            outcomes[name] = trial.of_baseline(baseline, sequences=name in self.baselines)
         if UNCORRECTED in missing:
             routes = {name: trial.routes(wanted[name]) for name in (UNCORRECTED, PUBLISHED) if name in wanted}
         record = record.model_copy(update={"outcomes": outcomes, "routes": routes})

@@ -23,7 +23,7 @@ MEASURES: dict[str, Callable[[Outcome], float | None]] = {
 
 
 def summarise(
-    setting: Setting, records: Sequence[Record], rivals: Sequence[str], ablations: Sequence[str]
+    setting: Setting, records: Sequence[Record], baselines: Sequence[str], ablations: Sequence[str]
 ) -> Report:
     def table(
         methods: Sequence[str], seeds: Sequence[Record], edits: Sequence[str]
@@ -40,12 +40,17 @@ def summarise(
 
     edits = [*setting.edits, SEQUENCE]
     ablated = [record for record in records if ablations and record.outcomes.keys() >= {*ablations}]
-    flows = [method for method in (*ablations, *rivals) if any(method in record.routes for record in records)]
+    flows = [
+        method for method in (*ablations, *baselines) if any(method in record.routes for record in records)
+    ]
     return Report(
         setting=setting,
-        methods=table([DEFAULT, *rivals], records, edits),
+        methods=table([DEFAULT, *baselines], records, edits),
         verdicts=tuple(
-            verdict for edit in edits for rival in rivals for verdict in _verdicts(records, edit, rival)
+            verdict
+            for edit in edits
+            for baseline in baselines
+            for verdict in _verdicts(records, edit, baseline)
         ),
         ablations=table([DEFAULT, *ablations], ablated, edits[:-1]) if ablated else {},
         geometry={method: dict(_geometries(records, method, edits)) for method in flows},
@@ -68,9 +73,11 @@ def _scores(cases: Sequence[tuple[Record, Outcome]], threshold: float | None) ->
     )
 
 
-def _verdicts(records: Sequence[Record], edit: str, rival: str) -> Iterator[Verdict]:
+def _verdicts(records: Sequence[Record], edit: str, baseline: str) -> Iterator[Verdict]:
     both = [
-        (r.outcomes[DEFAULT][edit], r.outcomes[rival][edit]) for r in records if edit in r.outcomes[rival]
+        (r.outcomes[DEFAULT][edit], r.outcomes[baseline][edit])
+        for r in records
+        if edit in r.outcomes[baseline]
     ]
     for measure, of in MEASURES.items():
         fair = [(of(a), of(b)) for a, b in both if b.matched or measure not in AT_EQUAL_CHANGE]
@@ -79,7 +86,7 @@ def _verdicts(records: Sequence[Record], edit: str, rival: str) -> Iterator[Verd
             yield Verdict(
                 edit=edit,
                 measure=measure,  # type: ignore[arg-type]
-                rival=rival,
+                rival=baseline,
                 count=len(pairs),
                 ours=fmean(pair[0] for pair in pairs),
                 theirs=fmean(pair[1] for pair in pairs),

@@ -1,4 +1,4 @@
-"""Give a rival its best direction, rows and gain, by the measures that it will be scored on.
+"""Give a baseline its best direction, rows and gain, by the measures that it will be scored on.
 
 The pictures are not those of the evaluation, and the judge has no part in it.
 """

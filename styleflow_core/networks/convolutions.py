@@ -41,4 +41,4 @@ class Depthwise(nn.Conv2d):
 
 
 def _has_library(x: Tensor) -> bool:
-    return not x.is_cpu or (torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled)
+    return not x.is_cpu or bool(torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled)

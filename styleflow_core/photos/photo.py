@@ -81,9 +81,8 @@ def _pixels(image: Image.Image) -> np.ndarray:
     """In strips, since Pillow holds two further copies of whatever it hands over."""
     pixels = np.empty((image.height, image.width, *[3] * (image.mode == "RGB")), np.uint8)
     for top in range(0, image.height, _STRIP_ROWS):
-        pixels[top : top + _STRIP_ROWS] = image.crop(
-            (0, top, image.width, min(top + _STRIP_ROWS, image.height))
-        )
+        strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+        pixels[top : top + _STRIP_ROWS] = np.asarray(strip)
     return pixels
 
 

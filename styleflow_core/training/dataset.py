@@ -89,7 +89,7 @@ def write_dataset(
 
 
 def read_dataset(folder: Path) -> Dataset:
-    """Samples that the labeller could not read are left out."""
+    """Samples that the attribute function could not read are left out."""
     description = DatasetDescription.read(folder / DESCRIPTION)
     if not all((folder / name).exists() for name in description.shards()):
         raise StyleFlowError(

@@ -89,7 +89,7 @@ def without_stale(
     gone = {part: None for part, file in manifest if isinstance(file, LocalFile) and str(file.path) in stale}
     if manifest.trim and stale.keys() & {FLOW, LAYERS}:
         warn(
-            f"The trim of {folder} no longer fits, and is left out. Make another with `styleflow train trim`."
+            f"The residual correction of {folder} no longer fits, and is left out. Run `styleflow train trim` again."
         )
         gone["trim"] = None
     manifest = manifest.model_copy(update=gone)
