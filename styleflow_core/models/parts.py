@@ -120,11 +120,11 @@ class Parts:
     def editor(self) -> Editor:
         source = self.manifest.trim
         residual = Residual.load(fetch(source), self.flow, self.layer_map, self.signature) if source else None
-        makers = [(add_on, cache(partial(self._editor_of, add_on))) for add_on in self.manifest.add_ons]
+        makers = [(add_on, cache(partial(self.editor_of, add_on))) for add_on in self.manifest.add_ons]
         added = {name: maker for add_on, maker in makers for name in add_on.names}
         return replace(self.without_residual, residual=residual, added=added)
 
-    def _editor_of(self, add_on: AddOn) -> Editor:
+    def editor_of(self, add_on: AddOn) -> Editor:
         flow = AttributeFlow.load(add_on.folder / FLOW, self.domain)
         measured = LayerMap.read(add_on.folder / LAYERS)
         if not suits(measured, self.generator):
