@@ -7,11 +7,13 @@ from styleflow_core.errors import StyleFlowError, StyleFlowWarning
 
 if TYPE_CHECKING:
     from styleflow_core.api.evaluating import evaluate, evaluate_photos
+    from styleflow_core.api.flows import Flow, load_flow, train_flow
     from styleflow_core.api.model import Model, load
     from styleflow_core.api.picture import Picture
     from styleflow_core.photos.sheets import save_sheet
 
 __all__ = [
+    "Flow",
     "Model",
     "Picture",
     "StyleFlowError",
@@ -19,12 +21,17 @@ __all__ = [
     "evaluate",
     "evaluate_photos",
     "load",
+    "load_flow",
     "save_sheet",
+    "train_flow",
 ]
 
 _HOMES = {
     "evaluate": "api.evaluating",
     "evaluate_photos": "api.evaluating",
+    "Flow": "api.flows",
+    "load_flow": "api.flows",
+    "train_flow": "api.flows",
     "load": "api.model",
     "Model": "api.model",
     "Picture": "api.picture",

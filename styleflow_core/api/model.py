@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
+from torch import Tensor
 
+from styleflow_core.api.flows import Flow
 from styleflow_core.api.picture import Picture
 from styleflow_core.domain.attributes import Value
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.editing.changes import Change, gather_changes
+from styleflow_core.editing.sample_plans import TRIES, SamplePlan
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.models import origins
+from styleflow_core.models.groups import Group, Subjects
 from styleflow_core.models.latent_files import open_pictures
 from styleflow_core.models.loading import File, load_parts
 from styleflow_core.models.parts import Parts
@@ -22,6 +27,7 @@ from styleflow_core.photos.photo import Photo
 from styleflow_core.projection.projectors import QUALITY, Progress
 
 PhotoSource = str | PathLike[str] | bytes | Image.Image | Photo
+LatentSource = File | np.ndarray | Tensor
 TRUNCATION = 0.7
 
 
@@ -44,18 +50,32 @@ class Model:
     def domain(self) -> Domain:
         return self.parts.domain
 
+    @property
+    def flow(self) -> Flow:
+        return Flow(self.parts.flow, self.domain)
+
     def from_seed(self, seed: int, truncation: float = TRUNCATION) -> Picture:
         return Picture(origins.from_seed(self.parts, seed, truncation))
 
-    def from_latents(self, path: File) -> list[Picture]:
-        """Every code in a latent file, ours or another program's."""
-        return list(map(Picture, open_pictures(self.parts, Path(path))))
+    def from_latents(self, source: LatentSource, *, quality: str = QUALITY) -> list[Picture]:
+        """Every code in an array or a latent file, ours or another program's.
 
-    def from_latent(self, path: File, index: int | None = None) -> Picture:
-        pictures = self.from_latents(path)
+        If the file holds a photo, `quality` is for projecting its other subjects.
+        """
+        if isinstance(source, str | PathLike):
+            states = open_pictures(self.parts, Path(source))
+        else:
+            states = origins.from_array(self.parts, source)
+        return [Picture(state, Group(Subjects(state, quality))) for state in states]
+
+    def from_latent(
+        self, source: LatentSource, index: int | None = None, *, quality: str = QUALITY
+    ) -> Picture:
+        pictures = self.from_latents(source, quality=quality)
         if (index is None and len(pictures) > 1) or not 0 <= (index or 0) < len(pictures):
+            name = source if isinstance(source, str | PathLike) else "The array"
             raise StyleFlowError(
-                f"{path} holds {len(pictures)} code(s). Give an index from 0 to {len(pictures) - 1}."
+                f"{name} holds {len(pictures)} code(s). Give an index from 0 to {len(pictures) - 1}."
             )
         return pictures[index or 0]
 
@@ -69,41 +89,51 @@ class Model:
         *,
         subject: int | Subject = 0,
         aligned: bool = False,
+        among: Sequence[Subject] | None = None,
         quality: str = QUALITY,
         progress: Progress = lambda share: None,
     ) -> Picture:
-        """Find a subject, 0 being the largest, and project it. `quality` is fast, balanced or best."""
-        opened, chosen = self._subject(photo, subject, aligned)
-        return Picture(origins.from_photo(self.parts, opened, chosen, quality, progress, file_of(photo)))
+        """Find a subject, 0 being the largest, and project it. `quality` is fast, balanced or best.
+
+        `among` is what `subjects` gave for this photo, and saves looking again.
+        """
+        opened = _opened(photo)
+        if isinstance(subject, int):
+            among = among or self.subjects(opened, aligned=aligned)
+            subject = self.parts.frames.choose(among, subject)
+        state = origins.from_photo(self.parts, opened, subject, quality, progress, file_of(photo))
+        return Picture(state, Group(Subjects(state, quality, among)))
 
     def attributes(
         self, photo: PhotoSource, *, subject: int | Subject = 0, aligned: bool = False
     ) -> dict[str, Value]:
         """A photo's attributes, without projecting it."""
-        framed = self.parts.frames.cut(*self._subject(photo, subject, aligned))
+        opened = _opened(photo)
+        if isinstance(subject, int):
+            subject = self.parts.frames.choose(self.subjects(opened, aligned=aligned), subject)
+        framed = self.parts.frames.cut(opened, subject)
         return self.domain.values(self.parts.attribute_function.one(framed.to(self.parts.device)))
 
     def sample(
         self,
         count: int = 1,
         *changes: str | Change,
+        pair: str | None = None,
+        tries: int = TRIES,
         seed: int = 0,
         truncation: float = TRUNCATION,
         **values: Value,
     ) -> Iterator[Picture]:
-        """New pictures with the given attributes."""
-        return map(
-            Picture, origins.samples(self.parts, count, gather_changes(changes, values), seed, truncation)
-        )
+        """New pictures with the given attributes, balanced over lists like "1,2" and ranges like "1..5".
+
+        With `pair`, each comes twice in a row: without that attribute, then with it. One that misses a condition
+        is drawn again, and the best of `tries` is kept.
+        """
+        plan = SamplePlan.of(self.domain, gather_changes(changes, values), pair)
+        return map(Picture, origins.samples(self.parts, plan, count, seed, truncation, tries))
 
     def __repr__(self) -> str:
         return f"Model({self.domain.name!r}, {self.name!r})"
-
-    def _subject(self, photo: PhotoSource, subject: int | Subject, aligned: bool) -> tuple[Photo, Subject]:
-        opened = _opened(photo)
-        if isinstance(subject, int):
-            subject = self.parts.frames.choose(self.subjects(opened, aligned=aligned), subject)
-        return opened, subject
 
 
 def load(

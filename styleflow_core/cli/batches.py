@@ -62,6 +62,10 @@ def numbered(output: Path, stem: str, count: int) -> list[Path]:
     return [output / (f"{stem}.png" if count == 1 else f"{stem}-{index:04d}.png") for index in range(count)]
 
 
+def of_seeds(output: Path, seeds: Sequence[int]) -> list[Path]:
+    return [output] if _is_one_file(output, len(seeds)) else [output / f"seed{seed}.png" for seed in seeds]
+
+
 def tagged(path: Path, identity: bytes) -> Path:
     return path.with_stem(f"{path.stem}-{hashlib.sha256(identity).hexdigest()[:8]}")
 

@@ -1,6 +1,6 @@
 """One set of changes, applied to photo after photo."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -9,15 +9,21 @@ from typing import Literal
 
 from styleflow_core.api.model import Model
 from styleflow_core.api.picture import Picture
+from styleflow_core.cli.reports import Outcome
 from styleflow_core.domain.sources import LocalFile
-from styleflow_core.editing.changes import Change, Edit
+from styleflow_core.editing.changes import Change
 from styleflow_core.editing.methods import DEFAULT
+from styleflow_core.editing.subject_changes import for_subject
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.photos.metadata import is_our_picture, our_record
 from styleflow_core.photos.opening import open_photo
 from styleflow_core.photos.saving import save_picture
+from styleflow_core.projection.projectors import Progress
 from styleflow_core.storage.fingerprints import fingerprint
 from styleflow_core.storage.outputs import check_output
+
+Step = tuple[int | None, Change]
+"""A change with its subject, which is None throughout if the command names none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +33,23 @@ class EditJob:
     mode: Literal["accurate", "fast"] = "accurate"
     rows: Sequence[int] | None = None
     mask: Path | None = None
-    subject: int | Literal["all"] = 0
+    subject: int | Literal["all"] | None = None
     aligned: bool = False
     quality: str = "balanced"
     method: str = DEFAULT
 
-    def apply(self, picture: Picture) -> Picture:
-        shown = picture.masked(self.mask) if self.mask else picture
-        return shown.edit(*self.changes, mode=self.mode, rows=self.rows, method=self.method)
+    @property
+    def names_subjects(self) -> bool:
+        return self.subject is not None or any(for_subject(change)[0] is not None for change in self.changes)
 
-    def outcomes(self, edited: Sequence[Picture]) -> list[Edit]:
-        return [edit for picture in edited for edit in picture.edits[-len(self.changes) :]]
+    def apply(self, picture: Picture) -> tuple[Picture, list[Outcome]]:
+        """To a generated picture, or one from a latent file."""
+        if not self.names_subjects:  # and so they need not be looked for
+            return self._through(picture, self._steps(0, 1))
+        edited, outcomes = self._through(picture, self._steps(picture.subject_index, len(picture.frames)))
+        return edited.subject(picture.subject_index), outcomes
 
-    def done(self, photo: Path, output: Path) -> list[Edit] | None:
+    def done(self, photo: Path, output: Path) -> list[Outcome] | None:
         """What came of the changes, if `output` is whole and came from this very input, settings and model."""
         record = our_record(output) or {}
         if "outcomes" not in record or not photo.is_file() or record["job"] != self._fingerprint(photo):
@@ -48,30 +58,43 @@ class EditJob:
             open_photo(output)
         except StyleFlowError:
             return None
-        return [Edit.model_validate(outcome) for outcome in record["outcomes"]]
+        return [Outcome.model_validate(outcome) for outcome in record["outcomes"]]
 
     def run(
-        self, path: Path, output: Path, progress: Callable[[float], None], *, overwrite: bool = False
-    ) -> tuple[list[Picture], int]:
-        """Write `output`. Gives each edited subject, and how many subjects the photo has."""
+        self, path: Path, output: Path, progress: Progress, *, overwrite: bool = False
+    ) -> tuple[Picture, list[Outcome]]:
+        """Write `output`."""
         check_output(output, is_our_picture, [path, self.mask], overwrite=overwrite)  # before the slow part
         photo = open_photo(path)
         found = self.model.subjects(photo, aligned=self.aligned)
-        edited = []
-        for subject in (
-            found if self.subject == "all" else [self.model.parts.frames.choose(found, self.subject)]
-        ):
-            edited.append(
-                self.apply(
-                    self.model.from_photo(photo, subject=subject, quality=self.quality, progress=progress)
-                )
-            )
-            image = edited[-1].image()
-            photo = open_photo(image) if self.subject == "all" else photo
-        outcomes = [edit.model_dump() for edit in self.outcomes(edited)]
-        record = edited[-1].record() | {"job": self._fingerprint(path), "outcomes": outcomes}
-        save_picture(image, output, record, overwrite=overwrite)
-        return edited, len(found)
+        steps = self._steps(0, len(found))
+        for index, _ in steps:
+            self.model.parts.frames.choose(found, index or 0)
+        start = self.model.from_photo(
+            photo, subject=steps[0][0] or 0, among=found, quality=self.quality, progress=progress
+        )
+        edited, outcomes = self._through(start, steps, progress)
+        stored = {"job": self._fingerprint(path), "outcomes": [outcome.model_dump() for outcome in outcomes]}
+        save_picture(edited.image(), output, edited.record() | stored, overwrite=overwrite)
+        return edited, outcomes
+
+    def _steps(self, own: int, count: int) -> list[Step]:
+        asked = [for_subject(change) for change in self.changes]
+        if not self.names_subjects:
+            return asked
+        usual = range(count) if self.subject == "all" else [own if self.subject is None else self.subject]
+        return [(each, change) for index, change in asked for each in (usual if index is None else [index])]
+
+    def _through(
+        self, picture: Picture, steps: Sequence[Step], progress: Progress = lambda share: None
+    ) -> tuple[Picture, list[Outcome]]:
+        picture, outcomes = picture.masked(self.mask) if self.mask else picture, []
+        for index, change in steps:
+            if index is not None:
+                picture = picture.subject(index, progress=progress)
+            picture = picture.edit(change, mode=self.mode, rows=self.rows, method=self.method)
+            outcomes.append(Outcome(**dict(picture.edits[-1]), subject=index))
+        return picture, outcomes
 
     def _fingerprint(self, photo: Path) -> str:
         return fingerprint([photo], {"job": self._settings})

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from styleflow_core.cli import evaluation, listing, models, paths, pictures, plugin, training, ui
+from styleflow_core.cli import evaluation, listing, models, paths, pictures, plugin, subjects, training, ui
 from styleflow_core.errors import StyleFlowError, StyleFlowWarning
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for command in (
     pictures.edit,
     pictures.sample,
     pictures.attributes,
+    subjects.subjects,
     pictures.project,
     paths.sweep,
     paths.transfer,

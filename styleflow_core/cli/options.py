@@ -1,17 +1,22 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.registry import installed
 from styleflow_core.editing.changes import Change
+from styleflow_core.editing.subject_changes import for_subject
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.models.finding import find_model, with_presets
 
 if TYPE_CHECKING:
     from styleflow_core.api.model import Model
+
+MOST_SEEDS = 100_000
 
 DomainName = Annotated[str, Option("--domain", help="One of `styleflow domains`.")]
 ModelName = Annotated[
@@ -32,10 +37,17 @@ Labellers = Annotated[
 ]
 Device = Annotated[str | None, Option(help="cpu, cuda or mps. The default is the best one present.")]
 Seed = Annotated[int | None, Option(help="A generated picture, numbered as in NVIDIA's tools.", min=0)]
+Seeds = Annotated[
+    str | None,
+    Option("--seed", help="Generated pictures, numbered as in NVIDIA's tools: 7, or 0..99, or 1,5,7."),
+]
 Latent = Annotated[Path | None, Option(help="A latent file: .npz, .npy, .pt or .pickle.")]
 Truncation = Annotated[float, Option(help="Lower is more typical, higher more varied.")]
 Changes = Annotated[
-    list[str] | None, Option("--set", help="NAME=VALUE, NAME+=AMOUNT or NAME-=AMOUNT, in order.")
+    list[str] | None,
+    Option(
+        "--set", help="NAME=VALUE, NAME+=AMOUNT or NAME-=AMOUNT, in order. N:NAME=VALUE is for subject N."
+    ),
 ]
 Aligned = Annotated[bool, Option("--aligned", help="The picture is already framed as the generator's are.")]
 Quality = Annotated[str, Option(help="fast, balanced or best: time against likeness in projecting a photo.")]
@@ -51,15 +63,34 @@ Overwrite = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
+def declared_domain(domain: str, model: str | None) -> Domain:
+    """As that model has it, without loading any network."""
+    declared = installed().get(domain)
+    return declared if model is None else with_presets(declared, find_model(declared, model)[1])
+
+
 def checked_changes(domain: str, model: str | None, texts: list[str] | None) -> list[Change]:
     """Mistakes are named before anything slow is loaded."""
-    declared = installed().get(domain)
-    if model is not None:
-        declared = with_presets(declared, find_model(declared, model)[1])
-    changes = [Change.parse(text) for text in texts or ()]
+    declared, changes = declared_domain(domain, model), [Change.parse(text) for text in texts or ()]
     for change in changes:
-        change.check(declared)
+        for_subject(change)[1].check(declared)
     return changes
+
+
+def parse_seeds(text: str | None) -> list[int]:
+    """A range includes both ends, and can be written 0-99 too."""
+    seeds: list[int] = []
+    for item in text.split(",") if text is not None else ():
+        ends = re.fullmatch(r"\s*([0-9]{1,10})(?:(?:\.\.|-)([0-9]{1,10}))?\s*", item)
+        span = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else range(0)
+        if not span or span[-1] >= 2**32:
+            raise StyleFlowError(
+                f"--seed cannot be {text!r}. Use whole numbers from 0 to {2**32 - 1}: 7, or 0..99, or 1,5,7."
+            )
+        if len(seeds) + len(span) > MOST_SEEDS:
+            raise StyleFlowError(f"--seed names more than {MOST_SEEDS} pictures. Split it over several runs.")
+        seeds += span
+    return list(dict.fromkeys(seeds))
 
 
 def one_source(given: dict[str, object]) -> None:

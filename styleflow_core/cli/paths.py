@@ -75,13 +75,15 @@ def sweep(
     check_output(output, is_our_sheet, [photo, latent], overwrite=overwrite)
     loaded = load_model(domain, model, device, generator, flow)
     from styleflow_core.api.sweeps import Axis, save_sweep
+    from styleflow_core.cli.edit_job import EditJob
 
-    start = _start(loaded, photo, seed, latent, truncation, subject, aligned, quality).edit(*asked)
+    opened = _start(loaded, photo, seed, latent, truncation, subject, aligned, quality)
+    start, outcomes = EditJob(loaded, asked).apply(opened)
     across = Axis(*ranges[0], frames or (24 if animated else 5))
     down = Axis(*ranges[1], 3 if animated else frames or 5) if len(ranges) == 2 else None
     save_sweep(start, across, down, output, size, overwrite=overwrite)
     report = Report()
-    report.picture(photo or latent, output, start.edits[len(start.edits) - len(asked) :])
+    report.picture(photo or latent, output, outcomes)
     report.finish()
 
 

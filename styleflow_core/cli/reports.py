@@ -12,6 +12,15 @@ from styleflow_core.editing.changes import Edit
 FAILED, FELL_SHORT = 1, 3
 
 
+class Outcome(Edit):
+    """An edit, with the number of its subject where the command names any."""
+
+    subject: int | None = None
+
+    def __str__(self) -> str:
+        return super().__str__() if self.subject is None else f"{self.subject}:{super().__str__()}"
+
+
 @dataclass
 class Report:
     as_json: bool = False
@@ -24,7 +33,8 @@ class Report:
         self.fell_short |= any(edit.failed for edit in edits)
         if self.as_json:
             changes = [
-                {"name": edit.change.name, "change": str(edit.change), **edit.model_dump(exclude={"change"})}
+                {"name": edit.change.name, "change": str(edit.change)}
+                | edit.model_dump(exclude={"change"}, exclude_none=True)
                 for edit in edits
             ]
             files = {"file": source and str(source), "output": str(output)}

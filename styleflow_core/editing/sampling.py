@@ -1,7 +1,7 @@
 """Conditional sampling: new pictures with some attributes fixed and the rest as the data has them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.changes import Change, Edit, short
 from styleflow_core.editing.correction import Aim, Attempt, land
-from styleflow_core.editing.editor import CHECKS, Editor, State
+from styleflow_core.editing.editor import CHECKS, EditOptions, Editor, State
 from styleflow_core.editing.readings import ReadingsOf
 from styleflow_core.errors import StyleFlowError
 
@@ -87,9 +87,36 @@ def sample(
     start = Attempt(editor.encode(ws, readings), readings)
     result = land(start, aims, measure, CHECKS if editor.correct else 0)
     readings = readings_of.render(result.encoding.ws)
+    state = State(result.encoding.ws, readings, readings)
+    return Sample(state, _conditions(editor, changes, typical, state), seed, truncation)
+
+
+def twin(editor: Editor, drawn: Sample, change: Change, typical: State, readings_of: ReadingsOf) -> Sample:
+    """The same sample, edited to another value of one condition. All are checked again."""
+    state = editor.apply(drawn.state, change, readings_of, EditOptions())
+    changes = [*(condition.change for condition in drawn.conditions), change]
+    return replace(drawn, state=state, conditions=_conditions(editor, changes, typical, state))
+
+
+def best_draw(draw: Callable[[Sequence[int]], list[Sample]], seed: Sequence[int], tries: int) -> list[Sample]:
+    """The first draw whose samples meet every condition, or else the one that comes nearest."""
+
+    def shortfall(samples: list[Sample]) -> tuple[int, float]:
+        missed = [each for drawn in samples for each in drawn.conditions if not each.on_target]
+        return len(missed), sum(abs(1 - each.delivered) for each in missed)
+
+    best = draw(seed)
+    for attempt in range(1, tries):
+        if shortfall(best)[0]:
+            best = min(best, draw([*seed, attempt]), key=shortfall)
+    return best
+
+
+def _conditions(
+    editor: Editor, changes: Sequence[Change], typical: State, state: State
+) -> tuple[Condition, ...]:
     last = {editor.domain.attribute(change.name).name: change for change in changes}
-    conditions = tuple(
-        Condition.of(flow.attributes[name], change, typical.readings[name], readings[name])
+    return tuple(
+        Condition.of(editor.flow.attributes[name], change, typical.readings[name], state.readings[name])
         for name, change in last.items()
     )
-    return Sample(State(result.encoding.ws, readings, readings), conditions, seed, truncation)

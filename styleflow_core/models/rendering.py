@@ -1,6 +1,6 @@
 """Draw from a checkpoint alone, with no domain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PIL.Image import Image
@@ -13,12 +13,12 @@ from styleflow_core.networks.pictures import to_image
 
 
 def render_checkpoint(
-    checkpoint: str, seed_or_latent: int | Path, truncation: float, device: str | None
+    checkpoint: str, seeds_or_latent: Sequence[int] | Path, truncation: float, device: str | None
 ) -> tuple[int, Iterator[Image]]:
     """How many pictures there are, and each in turn."""
     generator = open_generator(parse_source(checkpoint)).to(choose_device(device))
-    if isinstance(seed_or_latent, Path):
-        codes = open_latents(seed_or_latent, generator)[0]
+    if isinstance(seeds_or_latent, Path):
+        codes = open_latents(seeds_or_latent, generator)[0]
     else:
-        codes = generator.broadcast(generator.draw([seed_or_latent], truncation))
+        codes = generator.broadcast(generator.draw(seeds_or_latent, truncation))
     return len(codes), (to_image(generator.synthesize(ws)) for ws in codes.split(1))

@@ -97,7 +97,7 @@ def test_many_photos_survive_a_bad_one_keep_their_names_apart_and_resume(run, to
 
 def test_sample_and_a_batch_of_latents_fill_a_folder(run):
     run("sample --domain toy --set hue=red -n 3 -o samples")
-    assert [measured(run, path)["hue"] for path in Path("samples").iterdir()] == ["red"] * 3
+    assert [measured(run, path)["hue"] for path in Path("samples").glob("*.png")] == ["red"] * 3
     np.save("batch.npy", np.random.default_rng(0).normal(size=(2, 6, 24)))
     run("edit --domain toy --latent batch.npy --set lit=1 -o batch")
     assert sorted(path.name for path in Path("batch").iterdir()) == ["batch-0000.png", "batch-0001.png"]
