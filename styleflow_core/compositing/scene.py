@@ -1,5 +1,6 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +11,9 @@ from torch import Tensor
 from styleflow_core.compositing.colour_matching import ColourMap
 from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
+from styleflow_core.compositing.painting import colour_of, paint
 from styleflow_core.compositing.tools import Tools
+from styleflow_core.domain.colours import Colour
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.networks.maps import blur, displaced, distance_to, smooth_ramp
 from styleflow_core.networks.pictures import to_image
@@ -58,6 +61,16 @@ class Scene:
         return paste_back(
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
+
+    def painted(
+        self, photo: Photo, regions: Sequence[str], colour: Colour
+    ) -> tuple[Photo, Colour | None, Colour | None]:
+        """This scene's photo, or an edit of it, with those regions painted. Also their colour before and after."""
+        before = self._photo if photo is self.photo else self._segmented(photo)
+        mask = before.mask(regions, self._fine.size)
+        after = paint(before.picture, mask, colour)
+        result = paste_back(photo, self._fine, before.picture, after)
+        return result, colour_of(before.picture, mask), colour_of(after, mask)
 
     def frame(self, ws: Tensor, rises: Rises, *, render: bool, following: bool = False) -> Tensor:
         """The subject's frame at the preview's size: where it was, or if `following`, where the edit moved it."""
@@ -152,7 +165,10 @@ class Scene:
 
     @cached_property
     def _photo(self) -> Segmented:
-        picture = self._fine.cut(self.photo)
+        return self._segmented(self.photo)
+
+    def _segmented(self, photo: Photo) -> Segmented:
+        picture = self._fine.cut(photo)
         return Segmented(picture, self.tools.photo_regions(picture, self._fine, self.ws))
 
     @cached_property

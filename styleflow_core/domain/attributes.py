@@ -6,6 +6,7 @@ calls the methods of `Attribute`, so a new kind is one class.
 """
 
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
@@ -14,6 +15,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from styleflow_core.domain.colours import Colour
 from styleflow_core.domain.effects import Effect
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.errors import StyleFlowError, unknown
@@ -88,6 +90,18 @@ class Attribute(Frozen):
 
         `deviation` is that of the data. `size`, from 0 to 1, goes from the smallest of such steps to the largest.
         """
+
+    def colour(self, value: Value) -> Colour | None:
+        """The paint that `name=value` asks for, if its values are colours."""
+        return None
+
+    def is_exact(self, value: Value) -> bool:
+        """Whether that is a colour which no reading stands for, so that the flow can only come near it."""
+        return False
+
+    def has(self, reading: Reading, goal: Reading) -> bool:
+        """Whether a picture that reads so is already what `goal` asks for."""
+        return self.distance(reading, goal) <= self.tolerance or self.value(reading) == self.value(goal)
 
     def label(self, text: str) -> Reading:
         """The reading in a cell of a table of labels."""
@@ -330,7 +344,22 @@ class Categorical(Attribute):
     choices: tuple[str, ...] = Field(min_length=2)
     synonyms: Mapping[str, str] = {}
     """Other words for some choices, in lower case: `{"gray": "grey"}`."""
+    swatches: Mapping[str, str] = {}
+    """If the choices are colours, each one's, as `#rrggbb`. Then any other CSS colour may be asked for too.
+
+    The regions that the effect `paints` take it.
+    """
     tolerance: float = 0.15
+
+    @model_validator(mode="after")
+    def _swatches_fit(self) -> Self:
+        if bool(self.swatches) != bool(self.effect and self.effect.paints):
+            raise ValueError("swatches and an effect that paints need each other")
+        if self.swatches and {*self.swatches} != {*self.choices}:
+            raise ValueError("every choice needs one swatch")
+        if not all(re.fullmatch("#[0-9a-fA-F]{6}", swatch) for swatch in self.swatches.values()):
+            raise ValueError("write swatches as #rrggbb")
+        return self
 
     @model_validator(mode="after")
     def _synonyms_resolve(self) -> Self:
@@ -356,7 +385,8 @@ class Categorical(Attribute):
 
     @property
     def valid_values(self) -> str:
-        return "one of " + ", ".join(self.choices)
+        exact = ", or a colour as #8a2be2 or by its CSS name" if self.swatches else ""
+        return "one of " + ", ".join(self.choices) + exact
 
     def large_changes(self, deviation: float, size: float = 0) -> list[tuple[Value, bool]]:
         return [(choice, False) for choice in self.choices]
@@ -374,11 +404,30 @@ class Categorical(Attribute):
         return None if sound else "a probability for each choice, summing to 1"
 
     def target(self, value: Value, current: Reading) -> Reading:
+        """For an exact colour, the nearest choice."""
+        if colour := self.colour(value):
+            value = min(self.choices, key=lambda choice: colour.distance(self.colour(choice) or colour))
+        elif self.swatches:
+            raise self._invalid(value)
+        return self.label(str(value))
+
+    def label(self, text: str) -> Reading:
+        if (named := self._choice(text)) is None:
+            raise unknown(self.name, text, self.choices)
+        return [float(choice == named) for choice in self.choices]
+
+    def colour(self, value: Value) -> Colour | None:
+        return (
+            Colour.parse(self.swatches.get(self._choice(value) or "", str(value))) if self.swatches else None
+        )
+
+    def is_exact(self, value: Value) -> bool:
+        return self._choice(value) is None and self.colour(value) is not None
+
+    def _choice(self, value: Value) -> str | None:
         word = str(value).strip().lower()
-        reading = [float(choice.lower() == self.synonyms.get(word, word).lower()) for choice in self.choices]
-        if not any(reading):
-            raise unknown(self.name, value, self.choices)
-        return reading
+        word = self.synonyms.get(word, word).lower()
+        return next((choice for choice in self.choices if choice.lower() == word), None)
 
     def value(self, reading: Reading) -> Value:
         return self.choices[max(range(self.width), key=reading.__getitem__)]

@@ -19,6 +19,8 @@ class Effect(Frozen):
     """These stretch to stay joined to what moves. Name them if the subject moves as a whole, as in a turn."""
     recolours: tuple[str, ...] = ()
     """The photo's own texture takes the drawing's change of colour and shading, however far the region reaches."""
+    paints: tuple[str, ...] = ()
+    """These take the asked colour itself, with no drawing. The attribute needs `swatches`."""
     redraws: tuple[str, ...] = ()
     """These get the drawing's new detail, and keep their outline and overall colour."""
     replaces: tuple[str, ...] = ()

@@ -9,11 +9,13 @@ from collections.abc import Iterable, Mapping
 from typing import Self
 
 from styleflow_core.domain.attributes import Attribute, Reading, Value
+from styleflow_core.domain.colours import Colour
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.frozen import Frozen
 from styleflow_core.errors import StyleFlowError
 
 LEAST_DELIVERED = 0.5  # of the asked change
+SAME_COLOUR = 0.05  # in `Colour.distance`
 
 
 class Change(Frozen):
@@ -107,6 +109,19 @@ class Edit(Frozen):
             delivered=delivered,
             on_target=attribute.miss(before, reached, goal) <= allowed
             or attribute.value(reached) == attribute.value(goal),
+        )
+
+    @classmethod
+    def painted(cls, change: Change, before: Colour | None, asked: Colour, reached: Colour | None) -> Self:
+        """For an exact colour. The others are None where there was nothing to paint."""
+        size, miss = (asked.distance(each) if each else 1 for each in (before, reached))
+        return cls(
+            change=change,
+            before=str(before or "none"),
+            asked=str(asked),
+            reached=str(reached or "none"),
+            delivered=1 - miss / max(size, SAME_COLOUR),
+            on_target=miss <= SAME_COLOUR,
         )
 
     @property

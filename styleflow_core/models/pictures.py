@@ -1,6 +1,7 @@
 """All that a picture is: a code, its edits, and the photo or mask that they show through.
 
 Edits steer on the generator's render, and know nothing of the photo. What they report is read from what is shown.
+Paint goes on last. In a photo it leaves the code alone, and on a generated picture it finishes what the flow began.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,16 +16,20 @@ from torch import Tensor
 
 from styleflow_core.compositing.scene import Rises, Scene
 from styleflow_core.domain.attributes import Reading, Value
+from styleflow_core.domain.colours import Colour
 from styleflow_core.editing.changes import Change, Edit
 from styleflow_core.editing.editor import EditOptions, State
+from styleflow_core.editing.methods import DEFAULT
 from styleflow_core.editing.sampling import Sample
 from styleflow_core.editing.sweeping import SweepPath
 from styleflow_core.models.baselines import method_of
 from styleflow_core.models.parts import Parts
 from styleflow_core.networks.pictures import to_image, to_tensor
 from styleflow_core.networks.resizing import resize
+from styleflow_core.photos.framing import whole_frame
 from styleflow_core.photos.masks import open_mask
 from styleflow_core.photos.opening import file_of, open_photo
+from styleflow_core.photos.photo import Photo
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +75,19 @@ class PictureState:
     def edit(self, changes: Sequence[Change], options: EditOptions, method: str) -> "PictureState":
         for change in changes:
             change.check(self.parts.domain)
-        editor, picture = method_of(self.parts, method), self
+        picture = self
         for change in changes:
-            state = editor.apply(
-                picture.latent_state, picture._for_render(change), self.parts.readings_of, options
-            )
-            picture = picture.at(state)._reported_since(picture, change, render=options.checks != 1)
+            edited = picture._changed(change, options, method)
+            picture = edited._reported_since(picture, change, render=options.checks != 1)
         return picture
 
     @torch.no_grad()
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["PictureState"]:
-        parts = self.parts
+        parts, attribute = self.parts, self.parts.domain.attribute(name)
+        colours = [colour for stop in stops if (colour := attribute.colour(stop))]
+        if len(colours) == len(stops) > 1 and (self.scene or any(map(attribute.is_exact, stops))):
+            yield from self._colour_sweep(name, colours, frames)
+            return
         path = SweepPath.through(
             parts.editor, self.latent_state, name, stops, parts.readings_of, self._for_render
         )
@@ -98,7 +105,7 @@ class PictureState:
 
     @torch.no_grad()
     def image(self) -> Image.Image:
-        image = self.scene.whole(self.ws, self._rises).image() if self.scene else self.render()
+        image = self._painted[0].image() if self.scene else self.render()
         if self.mask is None:
             return image
         unedited = self.scene.photo.image() if self.scene else (self.unedited or self).render()
@@ -106,15 +113,37 @@ class PictureState:
 
     @torch.no_grad()
     def render(self) -> Image.Image:
+        if self._paints and not self.scene:
+            return self._painted[0].image()
         return to_image(self.parts.preview.render(self.ws))
 
     @torch.no_grad()
     def preview(self) -> Image.Image:
-        if self.mask is not None:
-            return to_image(self._masked_frame)
+        if self.mask is not None or self._paints:
+            return to_image(self._shown_frame)
         if self.scene:
             return to_image(self.scene.frame(self.ws, self._rises, render=False))
         return to_image(self.parts.preview.of(self.ws, render=False))
+
+    def _changed(self, change: Change, options: EditOptions, method: str) -> "PictureState":
+        attribute, state = self.parts.domain.attribute(change.name), self.latent_state
+        before = self.readings[attribute.name]
+        goal = change.goal(self.parts.domain, before)
+        is_named = attribute.value(before) == attribute.value(goal) and not change.relative
+        if is_named or (self.scene and attribute.colour(change.value)):
+            edits = (*state.edits, Edit.measured(attribute, change, before, goal, before))
+            return self.at(replace(state, edits=edits, previous=replace(state, previous=None)))
+        editor = method_of(self.parts, method)
+        return self.at(editor.apply(state, self._for_render(change), self.parts.readings_of, options))
+
+    def _colour_sweep(self, name: str, stops: Sequence[Colour], frames: int) -> Iterator["PictureState"]:
+        """One code is painted in every frame, so that nothing else changes."""
+        start = self.edit([Change.of(name, str(stops[0]))], EditOptions(), DEFAULT)
+        for index in range(frames):
+            place = index / max(frames - 1, 1) * (len(stops) - 1)
+            first = min(int(place), len(stops) - 2)
+            change = Change.of(name, str(stops[first].towards(stops[first + 1], place - first)))
+            yield start._reported_since(self, change, render=True)
 
     def _for_render(self, change: Change) -> Change:
         """A reconstruction never reads quite as its photo does, so a value is carried over to it."""
@@ -129,10 +158,11 @@ class PictureState:
         return Change.of(attribute.name, attribute.value(attribute.carried(goal, photo, reconstruction)))
 
     def _reported_since(self, earlier: "PictureState", change: Change, *, render: bool) -> "PictureState":
-        """With the last edit reported as it shows in the photo or through the mask."""
-        if self.scene is None and self.mask is None:
-            return self
+        """With the last edit reported as it shows in the photo or through the mask, or as it was painted."""
         attribute, history = self.parts.domain.attribute(change.name), self.edits[:-1]
+        is_exact = attribute.is_exact(change.value)
+        if self.scene is None and self.mask is None and not is_exact:
+            return self
         before = earlier.readings[attribute.name]
         goal = change.goal(self.parts.domain, before)
 
@@ -140,13 +170,21 @@ class PictureState:
             edits = (*history, Edit.measured(attribute, change, before, goal, reading))
             return replace(self, edited=replace(self.latent_state, edits=edits), known_readings=shown)
 
+        if is_exact:
+            return reaching(goal)._reported_as_painted()
         shown = reaching(goal)._read(render=render)
         return reaching(shown[attribute.name], shown)
 
+    def _reported_as_painted(self) -> "PictureState":
+        *history, last = self.edits
+        before, reached = self._painted[1][last.change.name]
+        edit = Edit.painted(last.change, before, self._paints[last.change.name], reached)
+        return replace(self, edited=replace(self.latent_state, edits=(*history, edit)))
+
     @torch.no_grad()
     def _read(self, *, render: bool) -> Mapping[str, Reading]:
-        if self.mask is not None:
-            return self.parts.attribute_function.one(self._masked_frame)
+        if self.mask is not None or self._paints:
+            return self.parts.attribute_function.one(self._shown_frame)
         if self.scene is None:
             return self.latent_state.readings
         if not self._rises:
@@ -173,18 +211,54 @@ class PictureState:
         rises = []
         for name, edit in {edit.change.name: edit for edit in self.edits}.items():
             attribute, photo = self.parts.domain.attribute(name), self._first_readings[0][name]
+            if attribute.colour(edit.change.value):
+                continue
             wanted = attribute.target(edit.asked, photo)
             stepped = edit.change.relative and edit.before != edit.asked and not self._is_unedited_photo
-            if stepped or attribute.distance(photo, wanted) > attribute.tolerance:
+            if stepped or not attribute.has(photo, wanted):
                 rises.append((name, attribute.rise(photo, wanted)))
         return tuple(rises)
+
+    @cached_property
+    def _paints(self) -> dict[str, Colour]:
+        """Exact colours, and in a photo any named one that it does not have already."""
+        paints, conditions = {}, self.sample.conditions if self.sample else ()
+        for name, value in {e.change.name: e.change.value for e in (*conditions, *self.edits)}.items():
+            attribute = self.parts.domain.attribute(name)
+            if (colour := attribute.colour(value)) and (
+                attribute.is_exact(value)
+                or (
+                    self.scene
+                    and not attribute.has(self._first_readings[0][name], attribute.label(str(value)))
+                )
+            ):
+                paints[name] = colour
+        return paints
+
+    @cached_property
+    @torch.no_grad()
+    def _painted(self) -> tuple[Photo, dict[str, tuple[Colour | None, Colour | None]]]:
+        """The whole picture with every edit, and each painted attribute's colour before and after."""
+        scene, colours = self.scene or self._render_as_scene(), {}
+        photo = scene.whole(self.ws, self._rises if self.scene else ())
+        for (name, colour), effect in zip(
+            self._paints.items(), scene.tools.effects([*self._paints]), strict=True
+        ):
+            photo, before, after = scene.painted(photo, effect.paints, colour)
+            colours[name] = before, after
+        return photo, colours
+
+    def _render_as_scene(self) -> Scene:
+        render = self.parts.preview.render(self.ws)
+        image = to_image(render)
+        return Scene(Photo.from_image(image), whole_frame(image), render, self.ws, self.parts.compositing)
 
     @property
     def _is_unedited_photo(self) -> bool:
         return self.scene is not None and torch.equal(self.ws, self.scene.ws)
 
     @cached_property
-    def _masked_frame(self) -> Tensor:
+    def _shown_frame(self) -> Tensor:
         parts, image = self.parts, self.image()
         frame = parts.frames.cut(open_photo(image), self.scene.subject) if self.scene else to_tensor(image)
         return resize(frame.to(parts.device), parts.preview.size)
