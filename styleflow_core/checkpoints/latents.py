@@ -20,7 +20,7 @@ def read_latents(path: Path, *, rows: int, width: int) -> Tensor:
     with explaining(path):
         arrays = _find_arrays(path, read_checkpoint(path))
         require_proportion(path, sum(array.nbytes for array in arrays))  # a pickle can repeat one array
-        codes = torch.cat([_as_w_plus(path, as_float(array), rows, width) for array in arrays])
+        codes = torch.cat([as_w_plus(path, as_float(array), rows, width) for array in arrays])
     if not codes.isfinite().all():
         raise StyleFlowError(f"{path} holds NaN or infinite values. Make the latent code again.")
     return codes
@@ -52,7 +52,7 @@ def _choose_entry(path: Path, entries: dict[Any, Any]) -> Any:
     return entries[keys[0]] if keys else None
 
 
-def _as_w_plus(path: Path, array: Tensor, rows: int, width: int) -> Tensor:
+def as_w_plus(path: Path, array: Tensor, rows: int, width: int) -> Tensor:
     shape = tuple(array.shape)
     sides = [side for side in shape[:-1] if side != 1]
     if shape[-1:] != (width,) or len(sides) > 2:

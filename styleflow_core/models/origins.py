@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from styleflow_core.checkpoints.latents import _as_w_plus
+from styleflow_core.checkpoints.latents import as_w_plus
 from styleflow_core.compositing.scene import Scene
 from styleflow_core.domain.protocols import Subject
 from styleflow_core.editing.changes import Change
@@ -29,7 +29,7 @@ def from_seed(parts: Parts, seed: int, truncation: float) -> PictureState:
 
 def from_array(parts: Parts, array: Any) -> list[PictureState]:
     given, generator = as_tensor(array, "A latent").detach(), parts.generator
-    codes = _as_w_plus(Path("The latent"), given, generator.rows, generator.w_dim)
+    codes = as_w_plus(Path("The latent"), given, generator.rows, generator.w_dim)
     return [PictureState(parts, ws.clone()) for ws in codes.to(parts.device)]
 
 
