@@ -34,8 +34,8 @@ class Flow:
     >>> model = styleflow.load("toy")
     >>> picture = model.from_seed(1)
     >>> z = model.flow.to_noise(picture.latent, picture.attributes)
-    >>> w = model.flow.from_noise(z, picture.attributes | {"hue": "blue"})
-    >>> picture.attributes["hue"] != model.from_latent(w).attributes["hue"] == "blue"
+    >>> w = model.flow.from_noise(z, picture.attributes | {"hue": "red"})
+    >>> picture.attributes["hue"] != model.from_latent(w).attributes["hue"] == "red"
     True
     """
 
@@ -71,7 +71,7 @@ class Flow:
 
     def _apply(self, function: Callable[[Tensor, Tensor], Tensor], given: Array, labels: Labels) -> Array:
         flow, width = self.network, self.network.cnf.settings.width
-        codes = as_tensor(given, "The codes").to(flow.bounds.device)
+        codes: Tensor = as_tensor(given, "The codes").to(flow.bounds.device)
         if codes.shape[-1:] != (width,) or codes.ndim > 3:
             raise StyleFlowError(
                 f"The codes have shape {tuple(codes.shape)}. Give ({width},), (N, {width}) or (N, rows, {width})."
@@ -83,7 +83,7 @@ class Flow:
         conditions = flow.condition({name: readings[name].to(flat.device) for name in flow.attributes})
         with torch.set_grad_enabled(torch.is_grad_enabled() and isinstance(given, Tensor)):
             result = function(flat, conditions.repeat_interleave(len(flat) // count, 0))
-        result = result.reshape((*codes.shape[:-1], *result.shape[1:]))
+        result = result.reshape(codes.shape[:-1] + result.shape[1:])
         return result.to(given.device) if isinstance(given, Tensor) else result.cpu().numpy()
 
 

@@ -52,6 +52,5 @@ def _our_rows(path: Path) -> list[dict[str, str]]:
 def _cell(value: Value) -> str:
     if isinstance(value, str):
         return value
-    return ",".join(
-        f"{round(entry, 4) + 0.0:g}" for entry in (value if isinstance(value, tuple) else [value])
-    )
+    entries = [value] if isinstance(value, float | int) else value
+    return ",".join(f"{round(entry, 4) + 0.0:g}" for entry in entries)

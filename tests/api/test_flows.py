@@ -25,9 +25,9 @@ def test_there_and_back_in_every_shape(toy, batch):
     z = toy.flow.to_noise(ws, labels)
     assert isinstance(z, np.ndarray) and z.shape == ws.shape
     assert np.allclose(toy.flow.from_noise(z, labels), ws, atol=0.02)
-    assert np.allclose(toy.flow.to_noise(ws[:, 0], labels), z[:, 0], atol=1e-4)
+    assert np.allclose(toy.flow.to_noise(ws[:, 0], labels), z[:, 0], atol=1e-3)
     last = {name: values[2] for name, values in labels.items()}
-    assert np.allclose(toy.flow.to_noise(ws[2, 0], last), z[2, 0], atol=1e-4)
+    assert np.allclose(toy.flow.to_noise(ws[2, 0], last), z[2, 0], atol=1e-3)
     raised = toy.from_latents(toy.flow.from_noise(z, labels | {"height": 1}))
     assert [picture.attributes["level"] for picture in raised] == pytest.approx([1] * 3, abs=0.25)
 

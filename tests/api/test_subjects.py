@@ -70,8 +70,9 @@ def test_where_subjects_overlap_the_later_edit_builds_on_the_earlier(toy, model,
     first, second = start.edit(level=1.5), start.subject(1).edit(glow="warm")
     original, both = pixels("pair.png").astype(int), pixels(first.subject(1).edit(glow="warm"))
     for alone, place in ((first, (16, 58)), (second, (63, 58))):
-        assert np.abs(pixels(alone)[place] - original[place]).max() > 20
-        assert both[place] == pytest.approx(pixels(alone)[place], abs=6)
+        change, shown = (each[place] - original[place] for each in (pixels(alone), both))
+        assert np.abs(change).max() > 20
+        assert shown == pytest.approx(change, abs=0.15 * np.abs(change).max())
 
 
 def test_the_shell_names_subjects_in_changes_and_reports(run, start):

@@ -21,10 +21,10 @@ class Editor:
         self.page = page
 
     def button(self, name):
-        return self.page.get_by_role("button", name=name, render=True).filter(visible=True)
+        return self.page.get_by_role("button", name=name, exact=True).filter(visible=True)
 
     def control(self, name, within="#controls"):
-        return self.page.locator(within).get_by_role("group", name=name, render=True)
+        return self.page.locator(within).get_by_role("group", name=name, exact=True)
 
     def number(self, name):
         return float(self.control(name).get_by_role("spinbutton").input_value())
@@ -35,7 +35,7 @@ class Editor:
         box.press("Enter")
 
     def open_seed(self, seed):
-        self.page.get_by_label("Seed", render=True).fill(str(seed))
+        self.page.get_by_label("Seed", exact=True).fill(str(seed))
         self.button("Open seed").click()
         self.shows(f"seed {seed}")
 
@@ -93,7 +93,7 @@ def visit(browser):
 @pytest.fixture
 def editor(visit, client):
     editor = visit(client)
-    editor.page.get_by_role("button", name="seed 3", render=True).click()
+    editor.page.get_by_role("button", name="seed 3", exact=True).click()
     editor.shows("seed 3")
     return editor
 
