@@ -55,6 +55,12 @@ def sample(
     readings_of: ReadingsOf,
 ) -> Sample:
     """`typical` is any picture of the domain. It gives the unnamed attributes if the flow keeps no examples."""
+    if added := [change for change in changes if editor.of(change.name) is not editor]:
+        # An add-on's flow is made for edits, and knows less of the latent space than the model's own.
+        drawn = sample(editor, [c for c in changes if c not in added], typical, seed, truncation, readings_of)
+        for change in added:
+            drawn = twin(editor, drawn, change, typical, readings_of)
+        return drawn
     flow, random = editor.flow, np.random.default_rng(seed)
     goals: dict[str, Reading] = {}
     for change in changes:
@@ -117,6 +123,6 @@ def _conditions(
 ) -> tuple[Condition, ...]:
     last = {editor.domain.attribute(change.name).name: change for change in changes}
     return tuple(
-        Condition.of(editor.flow.attributes[name], change, typical.readings[name], state.readings[name])
+        Condition.of(editor.domain.attribute(name), change, typical.readings[name], state.readings[name])
         for name, change in last.items()
     )

@@ -1,5 +1,6 @@
 """Save a picture as a latent file, and open any program's for a generator, or say why it does not fit."""
 
+from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from styleflow_core.checkpoints.latents import read_latents
 from styleflow_core.compositing.scene import Scene
+from styleflow_core.domain.declaration import names_of
 from styleflow_core.domain.schema import require_schema, schema_of
 from styleflow_core.editing.editor import State
 from styleflow_core.errors import StyleFlowError
@@ -41,7 +43,7 @@ def save_latent(picture: PictureState, path: Path, *, overwrite: bool) -> None:
         readings={name: tuple(reading) for name, reading in state.readings.items()},
         anchors={name: tuple(reading) for name, reading in state.anchors.items()},
         edits=state.edits,
-        attribute_schema=schema_of(parts.domain.attributes),
+        attribute_schema=schema_of(a for a in parts.domain.all_attributes if a.name in state.anchors),
     )
     mask = None if picture.mask is None else SavedMask(picture.mask, (picture.unedited or picture).ws)
     write_latent(path, picture.ws, record, picture.scene, mask)
@@ -53,14 +55,20 @@ def open_pictures(parts: Parts, path: Path) -> list[PictureState]:
     if saved is None:
         return [PictureState(parts, ws, inputs=inputs) for ws in codes]
     record, picture = saved.record, PictureState(parts, codes[0], _scene(parts, saved), inputs)
-    require_schema(path, record.attribute_schema, parts.domain.attributes)
+    require_schema(path, record.attribute_schema, parts.domain.all_attributes)
+    if lacking := {edit.change.name for edit in record.edits} - names_of(parts.domain.all_attributes):
+        raise StyleFlowError(
+            f"{path} holds edits of {', '.join(sorted(lacking))}, which this model lacks. "
+            f"Give --model with the one that it was made with, {record.model!r}."
+        )
     readings = anchors = picture.latent_state.readings
     # What was stored no longer serves if the domain has gained an attribute, or reads one differently now.
     if all(
         a.name in record.readings and a.distance(record.readings[a.name], readings[a.name]) <= a.tolerance
         for a in parts.domain.attributes
     ):
-        readings, anchors = record.readings, {**record.readings, **record.anchors}
+        anchors = {**record.readings, **record.anchors}
+        readings = ChainMap(record.readings, readings)  # type: ignore[arg-type]  # added ones are not stored
     if saved.mask:
         picture = replace(picture, ws=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
     return [picture.at(State(codes[0], readings, anchors, record.edits))]
