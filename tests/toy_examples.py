@@ -2,11 +2,24 @@
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 from toy_domain import Bands
 
 from styleflow_core.plugin import to_image
 
 RED, BLUE = 0, 2
+
+
+class Colours(torch.nn.Module):
+    """Stands in for the perceptual network: each place's colour and stripes. It is quick, and downloads nothing."""
+
+    def __init__(self, *_, **__):
+        super().__init__()
+
+    def forward(self, pictures):
+        stripes = pictures[:, :1].diff(dim=3).abs()
+        maps = [F.adaptive_avg_pool2d(each, 14) for each in (pictures, stripes)]
+        return [torch.cat([*maps, torch.full_like(maps[1], 3)], 1)]
 
 
 def drawn(seeds):

@@ -1,6 +1,5 @@
 """`styleflow learn`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -45,20 +44,6 @@ def learn(
         overwrite=overwrite,
     )
     print(*outcomes, sep="\n")
-    attribute = outcomes[0].attribute
-    change = f"{attribute.name}={attribute.words[-1] if attribute.words else attribute.askable(sys.float_info.max)}"
     folder = f"./{output}" if str(output) in declared.models else str(output)
-    edit = [
-        "edit",
-        "--domain",
-        declared.name,
-        "--model",
-        folder,
-        "--seed",
-        "1",
-        "--set",
-        change,
-        "-o",
-        "edited.png",
-    ]
-    print("Try it:", command_line(["styleflow", *edit]))
+    edit = ["styleflow", "edit", "--domain", declared.name, "--model", folder, *outcomes[0].example]
+    print("Try it:", command_line([*edit, "-o", "edited.png"]))

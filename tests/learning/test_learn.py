@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
-from toy_domain import DOMAIN, Bands, untrained_backbone
+from toy_domain import Bands
 from toy_examples import BLUE, drawn, ground, write_sides
 
 import styleflow_core as styleflow
@@ -14,17 +14,6 @@ from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection import perceptual
 
 SEEDS = range(6)
-
-
-@pytest.fixture(scope="module")
-def lesson(toy_folder, tmp_path_factory):
-    """The folder of a model that has learnt `rust`, and what `learn` said."""
-    folder = tmp_path_factory.mktemp("lesson")
-    yes, no = write_sides(folder)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(perceptual, "build_backbone", untrained_backbone)
-        domain = DOMAIN.model_copy(update={"models": {"bands": toy_folder}})
-        return folder / "model", styleflow.learn("rust", domain, folder / "model", yes=yes, no=no)[0]
 
 
 @pytest.fixture
@@ -43,7 +32,7 @@ def test_the_new_attribute_switches_its_own_row_alone(rusty):
         more, less = start.edit(rust=1), start.edit(rust=0)
         assert ground(more.image()) > 0.2 and ground(less.image()) < -0.2
         assert more.attributes["rust"] > 0.8 and less.attributes["rust"] < 0.2
-        assert np.array_equal(more.latent[:5], start.latent[:5])
+        assert np.array_equal(more.latent[:, :5], start.latent[:, :5])
 
 
 def test_old_edits_and_latents_are_as_they_were_and_load_nothing_new(toy, rusty, tmp_path, monkeypatch):
@@ -101,9 +90,10 @@ def test_a_number_from_a_table_goes_on_top(toy, lesson, run, tmp_path):
     assert status == 0 and "frost is read with a mean error" in output, errors
     shutil.rmtree("first")
     assert run(output.splitlines()[-1].removeprefix("Try it: styleflow "))[0] == 0
-    assert run("edit --domain toy --model second --seed 3 --set rust=1 --set frost=25 -o a.png")[0] == 0
+    status, _, errors = run("edit --domain toy --model second --seed 3 --set rust=1 --set frost=30 -o a.png")
+    assert status == 0, errors
     assert ground(Image.open("a.png")) > 0.2
-    assert ground(Image.open("a.png"), BLUE) == pytest.approx(-0.5, abs=0.2)
+    assert ground(Image.open("a.png"), BLUE) == pytest.approx(-0.4, abs=0.15)
     both, one = (styleflow.load("toy", model).from_seed(3).edit(rust=0) for model in ("second", lesson[0]))
     assert np.array_equal(both.latent, one.latent)
 

@@ -46,6 +46,8 @@ class Outcome:
     """Trial edits that delivered at least half of their change, by the new attribute's own reading."""
     same_subject: int | None
     sheet: Path
+    example: Sequence[str]
+    """The options of `styleflow edit` for a trial that switched."""
 
     def __str__(self) -> str:
         regions = ", ".join(sorted(self.attribute.effect.regions)) if self.attribute.effect else "the subject"
@@ -95,7 +97,7 @@ def learn_add_on(base: Parts, examples: Examples, folder: LearntFolder, *, align
         folder.write(add_on.model_copy(update={"attributes": tuple(attributes)}))
     sheet = folder.place_of(add_on) / SHEET
     return [
-        Outcome(attribute, legibility, len(tried), _switched(tried), count_same_subjects(parts, tried), sheet)
+        Outcome(attribute, legibility, len(tried), _switched(tried), count_same_subjects(parts, tried), sheet, _example(tried))
         for attribute, legibility, tried in zip(attributes, legibilities, trials.values(), strict=True)
     ]
 
@@ -144,6 +146,11 @@ def _judge(trials: Mapping[str, Sequence[Trial]], add_on: AddOn, folder: LearntF
 
 def _switched(trials: Sequence[Trial]) -> int:
     return sum(trial.switched for trial in trials)
+
+
+def _example(trials: Sequence[Trial]) -> list[str]:
+    trial = next(trial for trial in trials if trial.switched)
+    return ["--seed", str(trial.seed), "--set", str(trial.edit.change)]
 
 
 def _with_effect(parts: Parts, attribute: Attribute, trials: Sequence[Trial]) -> Attribute:

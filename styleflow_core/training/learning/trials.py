@@ -24,6 +24,7 @@ PAIRS_IN_A_ROW = 3
 
 @dataclass(frozen=True)
 class Trial:
+    seed: int
     start: State
     end: State
     before: torch.Tensor
@@ -50,7 +51,7 @@ def try_edits(parts: Parts, attribute: Attribute, seeds: Sequence[int] = SEEDS) 
             return None
         before = parts.preview.of(start.ws, render=True)
         end = editor.apply(start, change, parts.readings_of, EditOptions())
-        return Trial(start, end, before, parts.preview.of(end.ws, render=True))
+        return Trial(seed, start, end, before, parts.preview.of(end.ws, render=True))
 
     return list(islice(filter(None, map(tried, seeds)), TRIALS))
 
