@@ -66,7 +66,9 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 def declared_domain(domain: str, model: str | None) -> Domain:
     """As that model has it, without loading any network."""
     declared = installed().get(domain)
-    return declared if model is None else with_presets(declared, find_model(declared, model)[1])
+    if model is None:
+        return declared.with_added(declared.add_ons_of(next(iter(declared.models), None)))
+    return with_presets(declared, find_model(declared, model)[1])
 
 
 def checked_changes(domain: str, model: str | None, texts: list[str] | None) -> list[Change]:

@@ -9,6 +9,7 @@ from torch import nn
 from styleflow_core.checkpoints.generators import load_generator
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.add_ons import FLOW, LAYERS, AddOn
+from styleflow_core.domain.attributes import Attribute
 from styleflow_core.domain.declaration import Domain
 from styleflow_core.domain.fetching import fetch
 from styleflow_core.domain.layer_map import LayerMap
@@ -123,6 +124,11 @@ class Parts:
         makers = [(add_on, cache(partial(self.editor_of, add_on))) for add_on in self.manifest.add_ons]
         added = {name: maker for add_on, maker in makers for name in add_on.names}
         return replace(self.without_residual, residual=residual, added=added)
+
+    @property
+    def editable(self) -> list[Attribute]:
+        own = [attribute for attribute in self.domain.attributes if attribute.name in self.flow.attributes]
+        return [*own, *self.domain.added]
 
     def editor_of(self, add_on: AddOn) -> Editor:
         flow = AttributeFlow.load(add_on.folder / FLOW, self.domain)

@@ -26,8 +26,7 @@ def model_view(model: Model) -> dict[str, Any]:
         "aspect": width / height,
         "attributes": [
             {"kind": attribute.kind, **attribute.model_dump(exclude={"thumbnail"})}
-            for attribute in domain.attributes
-            if attribute.name in model.parts.flow.attributes
+            for attribute in model.parts.editable
         ],
         "qualities": list(STEPS),
         "most_upload_bytes": MOST_UPLOAD_BYTES,
