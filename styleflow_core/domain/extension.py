@@ -40,7 +40,9 @@ class Extension(Frozen):
         """The names that both take. Two models may each have learnt an attribute of one name."""
         theirs = [(each.base, each.attributes) for each in map(LearntModel.of_folder, other.learnt)]
         clashes = [f"model {name!r}" for name in self.models if name in other.models]
-        clashes += [f"labeller {name!r}" for name in self.attribute_functions if name in other.attribute_functions]
+        clashes += [
+            f"labeller {name!r}" for name in self.attribute_functions if name in other.attribute_functions
+        ]
         for learnt in map(LearntModel.of_folder, self.learnt):
             taken = [attribute for base, each in theirs if base == learnt.base for attribute in each]
             taken += other.attributes if isinstance(other, Domain) else ()

@@ -85,7 +85,7 @@ def _editable(specimen: Specimen) -> list[Attribute]:
         is_default = specimen.model.name == next(iter(specimen.domain.models), None)
         require(not is_default, "The default model has no flow, so it cannot edit. Run `styleflow fit`.")
         raise Skip("the model has no flow")
-    return list(specimen.model.parts.flow.attributes.values())
+    return specimen.model.parts.editable
 
 
 CHECKS = (files_belong_together, no_change_changes_nothing, edits_move_towards_targets)

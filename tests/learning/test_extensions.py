@@ -60,7 +60,9 @@ def test_a_model_and_a_labeller_are_added_after_the_domains_own(install, toy_fol
     seven = {"seven": lambda: lambda pictures: {"level": [7] * len(pictures)}}
     install(more=Extension(domain="toy", models={"again": toy_folder}, attribute_functions=seven))
     assert styleflow.load("toy", "again", labellers=["seven"]).from_seed(1).attributes["level"] == 7
-    assert styleflow.load("toy").name == "bands" and styleflow.load("toy").from_seed(1).attributes["level"] < 7
+    assert (
+        styleflow.load("toy").name == "bands" and styleflow.load("toy").from_seed(1).attributes["level"] < 7
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from toy_examples import BLUE, drawn, ground, write_sides
 import styleflow_core as styleflow
 from styleflow_core.networks.signatures import signature_of
 from styleflow_core.projection import perceptual
+from styleflow_core.web.views import model_view
 
 SEEDS = range(6)
 
@@ -106,7 +107,9 @@ def test_a_table_of_words_gives_choices(toy, run, tmp_path):
     (tmp_path / "labels.csv").write_text("\n".join(rows))
     assert run("learn soil --domain toy --labels labels.csv -o soils")[0] == 0
     start = styleflow.load("toy", "soils").from_seed(1)
-    reached = [np.asarray(start.edit(soil=soil).image())[-1, 0].argmax() for soil in ("clay", "moss", "slate")]
+    reached = [
+        np.asarray(start.edit(soil=soil).image())[-1, 0].argmax() for soil in ("clay", "moss", "slate")
+    ]
     assert reached == [0, 1, 2]
 
 
@@ -133,3 +136,7 @@ def test_a_faulty_folder_is_refused_in_one_line(toy, lesson, run, tmp_path, chan
     record.write_text(json.dumps(json.loads(record.read_text()) | change))
     status, _, errors = run("render --domain toy --model mine --seed 1 -o a.png")
     assert status == 1 and message in errors and errors.count("\n") == 1
+
+
+def test_the_editor_gives_it_a_control(rusty):
+    assert model_view(rusty)["attributes"][-1]["name"] == "rust"

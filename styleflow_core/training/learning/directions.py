@@ -55,7 +55,9 @@ def find_directions(parts: Parts, head: ReadingHead) -> dict[str, Direction]:
     measured = [_gradients(parts, head, each) for each in tqdm(w, "gradients", delay=2)]
     cost, directions = _cost(parts, to_w), {}
     for attribute in head.attributes:
-        codes, gradients = (torch.stack(each) for each in zip(*(m[attribute.name] for m in measured), strict=True))
+        codes, gradients = (
+            torch.stack(each) for each in zip(*(m[attribute.name] for m in measured), strict=True)
+        )
         if attribute.width > 1:  # only the differences between choices count
             gradients = gradients - gradients.mean(1, keepdim=True)
         white = gradients.mean(0) @ to_w
@@ -66,7 +68,9 @@ def find_directions(parts: Parts, head: ReadingHead) -> dict[str, Direction]:
         # Two halves agree only in what is no noise.
         first, second = (half.mean(0) @ to_w for half in gradients.chunk(2))
         sensitivity = (first * second).sum(1).mean().clamp_min(0).sqrt().item()
-        directions[attribute.name] = Direction(codes.mean(0), w.mean(0).cpu(), gradients.mean(0), move, sensitivity)
+        directions[attribute.name] = Direction(
+            codes.mean(0), w.mean(0).cpu(), gradients.mean(0), move, sensitivity
+        )
     return directions
 
 

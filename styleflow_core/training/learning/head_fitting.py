@@ -131,7 +131,9 @@ def _correlations(first: Tensor, second: Tensor) -> Tensor:
     return torch.cosine_similarity(first - first.mean(0), second - second.mean(0), 0, 1e-20)
 
 
-def _legibility(attribute: Attribute, readings: Tensor, labels: Tensor, targets: Tensor, correlation: float) -> Legibility:
+def _legibility(
+    attribute: Attribute, readings: Tensor, labels: Tensor, targets: Tensor, correlation: float
+) -> Legibility:
     accuracy = None
     if attribute.words:
         read, true = (

@@ -97,7 +97,15 @@ def learn_add_on(base: Parts, examples: Examples, folder: LearntFolder, *, align
         folder.write(add_on.model_copy(update={"attributes": tuple(attributes)}))
     sheet = folder.place_of(add_on) / SHEET
     return [
-        Outcome(attribute, legibility, len(tried), _switched(tried), count_same_subjects(parts, tried), sheet, _example(tried))
+        Outcome(
+            attribute,
+            legibility,
+            len(tried),
+            _switched(tried),
+            count_same_subjects(parts, tried),
+            sheet,
+            _example(tried),
+        )
         for attribute, legibility, tried in zip(attributes, legibilities, trials.values(), strict=True)
     ]
 

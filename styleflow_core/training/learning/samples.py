@@ -30,11 +30,15 @@ def draw_samples(
         conditions = flow.examples[torch.randint(len(flow.examples), (SAMPLES,))]
         noise = torch.randn(SAMPLES, flow.cnf.settings.width).to(conditions.device)
         w = flow.cnf.from_noise(noise, conditions).cpu()
-        readings = {name: flow.codings[name].decode(conditions[:, at]).cpu() for name, at in flow.columns.items()}
+        readings = {
+            name: flow.codings[name].decode(conditions[:, at]).cpu() for name, at in flow.columns.items()
+        }
         for attribute in new:
             readings[attribute.name] = _any_readings(attribute)
             codes = coding_for(attribute).encode(readings[attribute.name])
-            w = w + directions[attribute.name].towards(w, codes + MISREAD * codes.std(0) * torch.randn_like(codes))
+            w = w + directions[attribute.name].towards(
+                w, codes + MISREAD * codes.std(0) * torch.randn_like(codes)
+            )
     return Dataset(w, readings, signature)
 
 

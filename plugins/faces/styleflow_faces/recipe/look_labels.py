@@ -31,7 +31,10 @@ def meshes(files: Sequence[Path]) -> np.ndarray:
     """(N, 478) points x + iy, as shares of the side. NaN where no face is found."""
     from mediapipe.python.solutions.face_mesh import FaceMesh
 
-    mesh, points = FaceMesh(static_image_mode=True, refine_landmarks=True), np.full((len(files), 478), np.nan, complex)
+    mesh, points = (
+        FaceMesh(static_image_mode=True, refine_landmarks=True),
+        np.full((len(files), 478), np.nan, complex),
+    )
     for index, file in enumerate(tqdm(files, "face meshes")):
         if faces := mesh.process(pixels_of(file)).multi_face_landmarks:
             points[index] = [complex(point.x, point.y) for point in faces[0].landmark]
@@ -69,13 +72,18 @@ def hair_colours(files: Sequence[Path]) -> np.ndarray:
     whole = Subject(SIDE * np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]))
     for index, file in enumerate(tqdm(files, "hair")):
         pixels = pixels_of(file)
-        hair = resize(segmenter(Image.fromarray(pixels), whole)["hair"][None, None], (SIDE, SIDE))[0, 0].numpy() > 0.8
+        hair = (
+            resize(segmenter(Image.fromarray(pixels), whole)["hair"][None, None], (SIDE, SIDE))[0, 0].numpy()
+            > 0.8
+        )
         if hair.mean() > LEAST_HAIR:
             colours[index] = np.median(cv2.cvtColor(pixels, cv2.COLOR_RGB2LAB)[hair], 0)
     return colours
 
 
-def label(rows: Sequence[Mapping[str, str]], files: Sequence[Path], points: np.ndarray) -> dict[str, dict[int, str]]:
+def label(
+    rows: Sequence[Mapping[str, str]], files: Sequence[Path], points: np.ndarray
+) -> dict[str, dict[int, str]]:
     """For each attribute, the labels of some pictures, spread evenly over its values.
 
     The photos come first, with Face API's `rows`. Generated pictures follow, which are sharp, as users' photos are.
@@ -121,7 +129,9 @@ def _hair(
 ) -> dict[int, str]:
     """Face API's clearest heads of each colour give it a Gaussian in CIELAB, which names the generated ones."""
     bare = np.array([i for i in photos if rows[i]["headwear"] == "0" and 0 < float(rows[i]["bald"]) < 0.4])
-    scores = np.array([[float(rows[i][f"hair_{column}"] or 0) for column in HAIR_COLUMNS.values()] for i in bare])
+    scores = np.array(
+        [[float(rows[i][f"hair_{column}"] or 0) for column in HAIR_COLUMNS.values()] for i in bare]
+    )
     labels, likelihoods, colours = {}, [], hair_colours([files[i] for i in drawn])
     for place, name in enumerate(HAIR_COLUMNS):
         lead = scores[:, place] - np.delete(scores, place, 1).max(1)
@@ -129,18 +139,25 @@ def _hair(
         labels |= dict.fromkeys(clearest, name)
         seen = np.ma.compress_rows(np.ma.masked_invalid(hair_colours([files[i] for i in clearest])))
         off, spread = colours - seen.mean(0), np.cov(seen.T)
-        likelihoods.append(np.exp(-(off @ np.linalg.inv(spread) * off).sum(1) / 2) / np.sqrt(np.linalg.det(spread)))
+        likelihoods.append(
+            np.exp(-(off @ np.linalg.inv(spread) * off).sum(1) / 2) / np.sqrt(np.linalg.det(spread))
+        )
     for name, shares in zip(HAIR_COLUMNS, likelihoods / np.sum(likelihoods, 0), strict=True):
         labels |= dict.fromkeys(np.array(drawn)[shares > SURE_OF_HAIR][:PER_VALUE].tolist(), name)
     return labels
 
 
 def _lipstick(
-    rows: Sequence[Mapping[str, str]], redness: Mapping[int, float], photos: Sequence[int], drawn: Sequence[int]
+    rows: Sequence[Mapping[str, str]],
+    redness: Mapping[int, float],
+    photos: Sequence[int],
+    drawn: Sequence[int],
 ) -> dict[int, str]:
     """Face API sees lip make-up on most women, so the lips must also be plainly red, or plainly not."""
     wearing = [i for i in photos if rows[i]["lip_makeup"] == "1" and redness[i] > RED_LIPS]
-    bare = [i for i in photos if rows[i]["gender"] == "female" and redness[i] < BARE_LIPS]  # or it would read gender
+    bare = [
+        i for i in photos if rows[i]["gender"] == "female" and redness[i] < BARE_LIPS
+    ]  # or it would read gender
     wearing += [i for i in drawn if redness[i] > RED_LIPS + DRAWN_REDDER]
     bare_drawn = [i for i in drawn if redness[i] < BARE_LIPS + DRAWN_REDDER]
     return dict.fromkeys(wearing, "1") | dict.fromkeys(bare[:PER_VALUE] + bare_drawn[: 3 * PER_VALUE], "0")

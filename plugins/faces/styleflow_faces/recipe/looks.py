@@ -20,7 +20,13 @@ LOOKS = (
         description="its colour",
         choices=tuple(look_labels.HAIR_COLUMNS),
         synonyms={"gray": "grey", "blonde": "blond", "ginger": "red"},
-        swatches={"black": "#1c1917", "brown": "#543826", "blond": "#b8935f", "red": "#8f4020", "grey": "#9a9794"},
+        swatches={
+            "black": "#1c1917",
+            "brown": "#543826",
+            "blond": "#b8935f",
+            "red": "#8f4020",
+            "grey": "#9a9794",
+        },
         effect=regions.HAIR_COLOUR,
     ),
     Binary(name="lipstick", effect=regions.LIPSTICK),
@@ -42,7 +48,8 @@ def draw(model: Model, folder: Path) -> list[Path]:
 
 def write_labels(ffhq: Path, more: Path, work: Path, drawn: list[Path]) -> Path:
     first, second = (
-        csv.DictReader(table.read_text(encoding="utf-8").splitlines()) for table in (ffhq / "labels.csv", more)
+        csv.DictReader(table.read_text(encoding="utf-8").splitlines())
+        for table in (ffhq / "labels.csv", more)
     )
     further = {row["file"]: row for row in second}
     rows = [row | further[row["file"]] for row in first]
