@@ -33,15 +33,14 @@ class Registry:
     def add(self, entry: EntryPoint) -> None:
         try:
             with redirect_stdout(sys.stderr):  # what a plugin prints would spoil a command's JSON
-                declared = declared_by(entry.load())
+                domains, extensions = declared_by(entry.load())
         except (Exception, SystemExit) as error:
             self._refuse(entry.name, f"Plugin {_package(entry)!r} failed to load {_cause_and_remedy(error)}")
         else:
-            for each in declared:
-                if isinstance(each, Domain):
-                    self._admit(entry, each)
-                else:
-                    self.extensions.setdefault(each.domain, []).append((entry, each))
+            for domain in domains:
+                self._admit(entry, domain)
+            for extension in extensions:
+                self.extensions.setdefault(extension.domain, []).append((entry, extension))
 
     def extend(self, name: str) -> None:
         """Once every plugin is added. Extensions that clash are all left out, and the domain keeps working."""
@@ -101,13 +100,13 @@ class Registry:
         self.problems[name] = f"{self.problems.get(name, '')} {problem}".lstrip()
 
 
-def declared_by(plugin: object) -> list[Domain | Extension]:
+def declared_by(plugin: object) -> tuple[list[Domain], list[Extension]]:
     manager = pluggy.PluginManager(hooks.PROJECT)
     manager.add_hookspecs(hooks)
     manager.register(plugin)
     manager.check_pending()
-    domains = next(iter(manager.hook.styleflow_domains()), [])
-    extensions = next(iter(manager.hook.styleflow_extensions()), [])
+    domains: list[Domain] = next(iter(manager.hook.styleflow_domains()), [])
+    extensions: list[Extension] = next(iter(manager.hook.styleflow_extensions()), [])
     if not (_is_list_of(Domain, domains) and _is_list_of(Extension, extensions) and (domains or extensions)):
         raise TypeError(
             "it needs a function styleflow_domains, marked @hookimpl, that returns a list of Domain, "
@@ -115,7 +114,7 @@ def declared_by(plugin: object) -> list[Domain | Extension]:
         )
     if len({domain.name for domain in domains}) < len(domains):
         raise ValueError("two of its domains share a name")
-    return [*domains, *extensions]
+    return list(domains), list(extensions)
 
 
 def _is_list_of(kind: type, given: object) -> bool:

@@ -49,8 +49,8 @@ class AddedAttributeFunction:
         features = self.features(pictures)
         return {name: values for head in self.heads for name, values in head(features).items()}
 
-    def beside(self, own: dict[str, Reading], picture: Tensor) -> dict[str, Reading]:
+    def beside(self, own: Mapping[str, Reading], picture: Tensor) -> dict[str, Reading]:
         """One picture's readings."""
         if not self.add_ons:
-            return own
+            return dict(own)
         return ReadingsOnDemand(own, lambda: {name: each[0].tolist() for name, each in self(picture).items()})

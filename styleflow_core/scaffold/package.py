@@ -60,7 +60,7 @@ def _fit_example(folder: Path, package: str) -> None:
     from styleflow_core.training.fitting import fit
 
     with _importable(folder, package):
-        (domain,) = declared_by(import_module(package))
+        (domain,), _ = declared_by(import_module(package))
         (model,), (generator,) = domain.models.values(), domain.generators
         fit(load_parts(domain, generator=generator, device="cpu"), model, samples=EXAMPLE_SAMPLES)
     shutil.rmtree(model / "dataset")

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from styleflow_core.storage.atomic import atomic_path
 from styleflow_core.storage.outputs import check_output
 from styleflow_core.storage.tensors import holds
 
-_IS_OURS = {
+_IS_OURS: dict[str, Callable[[Path], bool]] = {
     HEAD: partial(holds, kind=reading_head.KIND),
     FLOW: partial(holds, kind=attribute_flow.KIND),
     LAYERS: LayerMap.is_in,
