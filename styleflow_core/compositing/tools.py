@@ -63,10 +63,12 @@ class Tools:
         return _two_regions(canvas.place(self._matte(ws)) * canvas.in_frame())
 
     def drawn_regions(self, ws: Tensor, drawing: Tensor) -> dict[str, Tensor]:
-        if self._segmenter:
-            image = to_image(drawing)
-            return _as_maps(self._segmenter(image, whole_frame(image)))
-        return _two_regions(self._matte(ws))
+        return self.picture_regions(drawing) if self._segmenter else _two_regions(self._matte(ws))
+
+    def picture_regions(self, framed: Tensor) -> dict[str, Tensor]:
+        assert self._segmenter
+        image = to_image(framed)
+        return _as_maps(self._segmenter(image, whole_frame(image)))
 
     @cached_property
     def _segmenter(self) -> Segmenter | None:

@@ -8,7 +8,7 @@ import typer
 from PIL import Image
 
 from styleflow_core import Model, learn, load
-from styleflow_core.plugin import Binary, Categorical, Continuous, atomic_path
+from styleflow_core.plugin import Binary, Categorical, atomic_path
 from styleflow_faces import regions, styleflow_domains
 from styleflow_faces.recipe import look_labels
 
@@ -32,16 +32,6 @@ LOOKS = (
     Binary(name="lipstick", effect=regions.LIPSTICK),
     Binary(name="eyes", labels=("closed", "open"), effect=regions.EYES),
     Binary(name="mouth", labels=("closed", "open"), effect=regions.SMILE),
-    Continuous(
-        name="gaze",
-        description="positive looks to the picture's right of where the head faces",
-        low=-30,
-        high=30,
-        unit="degrees",
-        tolerance=2,
-        mirror_negates=True,
-        effect=regions.EYES,
-    ),
 )
 
 
