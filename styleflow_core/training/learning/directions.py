@@ -2,10 +2,10 @@
 
 With g the reading's mean gradient, the move is d = A⁻¹g / (gᵀA⁻¹g). Regression on samples would take A = Σ⁻¹, and
 bring along all that goes with the attribute in the data: closed eyes would come with a frown and a heavier face.
-Here A also has the picture's curvature, and the change of the model's other attributes.
+Here A also has the picture's curvature, the change of the model's other attributes, and that of the regions' colours.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -21,12 +21,14 @@ from styleflow_core.networks.reading_head import ReadingHead, feature_grid
 from styleflow_core.training.dataset import FIRST_SEED
 from styleflow_core.training.encoder_curvature import curvature_of, probe
 from styleflow_core.training.learning.head_fitting import Legibility
+from styleflow_core.training.learning.region_colours import region_colours
 from styleflow_core.training.loop import seeded
 
 PICTURES, PROBES = 48, 300
 TRUNCATION = 0.8
 DAMPED = 0.2  # of w's directions, the most visible, are avoided
 HOLD = 100  # the cost of moving another attribute by one deviation, in squared deviations of w
+TINT = 0.01  # on the pictures' scale: a change of a region's colour that costs as much as one deviation of w
 SLACK = 0.1  # between a categorical attribute's choices, which cannot all be set exactly
 FARTHEST = 15  # deviations of w, for a change from one side's examples to the other's
 
@@ -49,10 +51,12 @@ class Direction:
         return (codes - self.code - (w - self.centre) @ self.gradient.T) @ self.move
 
 
-def find_directions(parts: Parts, head: ReadingHead) -> dict[str, Direction]:
+def find_directions(parts: Parts, head: ReadingHead, changing: Mapping[str, Container[str]]) -> dict[str, Direction]:
+    """`changing` has, for each attribute, the regions whose colour is free."""
     generator, to_w = parts.generator, (parts.prior.axes * parts.prior.deviations).cpu()
     w = generator.draw(list(range(FIRST_SEED, FIRST_SEED + PICTURES)), TRUNCATION)
-    measured = [_gradients(parts, head, each) for each in tqdm(w, "gradients", delay=2)]
+    with seeded(0):
+        measured, tints = zip(*(_gradients(parts, head, each) for each in tqdm(w, "gradients", delay=2)), strict=True)
     cost, directions = _cost(parts, to_w), {}
     for attribute in head.attributes:
         codes, gradients = (
@@ -61,7 +65,9 @@ def find_directions(parts: Parts, head: ReadingHead) -> dict[str, Direction]:
         if attribute.width > 1:  # only the differences between choices count
             gradients = gradients - gradients.mean(1, keepdim=True)
         white = gradients.mean(0) @ to_w
-        cheapest = torch.linalg.solve(cost, white.T).T
+        held = [tint for each in tints for name, tint in each.items() if name not in changing[attribute.name]]
+        tinting = torch.stack([*held, 0 * to_w[0]]) @ to_w / TINT
+        cheapest = torch.linalg.solve(cost + tinting.T @ tinting / PICTURES, white.T).T
         response = cheapest @ white.T
         slack = SLACK * (attribute.width - 1) / attribute.width * response.diagonal().mean() + 1e-20
         move = torch.linalg.solve(response + slack * torch.eye(len(response)), cheapest) @ to_w.T
@@ -84,17 +90,20 @@ def require_reach(directions: Mapping[str, Direction], legibilities: Sequence[Le
             )
 
 
-def _gradients(parts: Parts, head: ReadingHead, w: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
-    with torch.enable_grad():
-        w = w.detach().requires_grad_()
-        picture = parts.preview.cheapest(parts.generator.broadcast(w[None]))
-        return {
-            name: (
-                code[0].detach().cpu(),
-                torch.stack([torch.autograd.grad(entry, w, retain_graph=True)[0] for entry in code[0]]).cpu(),
-            )
-            for name, code in head.codes(feature_grid(parts.perceptual, picture)).items()
-        }
+@torch.enable_grad()
+def _gradients(parts: Parts, head: ReadingHead, w: Tensor) -> tuple[dict[str, tuple[Tensor, Tensor]], dict[str, Tensor]]:
+    """Each attribute's code with its gradient, and the gradient of a random mixture of each region's colours."""
+    w = w.detach().requires_grad_()
+    picture = parts.preview.cheapest(parts.generator.broadcast(w[None]))
+
+    def gradient(value: Tensor) -> Tensor:
+        return torch.autograd.grad(value, w, retain_graph=True)[0].cpu()
+
+    codes = head.codes(feature_grid(parts.perceptual, picture))
+    return (
+        {name: (code[0].detach().cpu(), torch.stack([*map(gradient, code[0])])) for name, code in codes.items()},
+        {name: gradient(colour @ torch.randn(3).to(colour)) for name, colour in region_colours(parts, picture).items()},
+    )
 
 
 def _cost(parts: Parts, to_w: Tensor) -> Tensor:

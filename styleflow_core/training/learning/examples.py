@@ -74,6 +74,11 @@ class Examples:
         labels = {name: column[list(kept)] for name, column in self.labels.items()}
         return type(self)(self.attributes, [self.files[index] for index in kept], labels)
 
+    def labelled(self, name: str) -> Tensor:
+        """The examples that have that label, shuffled, so that the first few are a fair sample."""
+        rows = self.labels[name].isfinite().all(1).nonzero().flatten()
+        return rows[torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))]
+
     def distinct(self, contents: Sequence[str]) -> list[int]:
         """The first of each picture, given what tells them apart. A copy would be its own held-out test."""
         rows, first = torch.cat(list(self.labels.values()), 1).nan_to_num(math.inf), dict[str, int]()

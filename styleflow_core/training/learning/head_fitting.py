@@ -57,8 +57,7 @@ def fit_head(examples: Examples, features: Tensor) -> tuple[ReadingHead, list[Le
     weights, offsets, legibilities = [], [], []
     for attribute in examples.attributes:
         labels, coding = examples.labels[attribute.name], coding_for(attribute)
-        rows = labels.isfinite().all(1).nonzero().flatten()
-        rows = rows[torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))]
+        rows = examples.labelled(attribute.name)
         seen, labels = pooled[:, rows], labels[rows]
         targets = coding.encode(labels) * (1 if coding.standardised else SURE)
         unseen = _cross_validated(seen, targets)

@@ -23,8 +23,9 @@ from styleflow_core.training.learning.directions import find_directions, require
 from styleflow_core.training.learning.effects import measure_effect
 from styleflow_core.training.learning.examples import Examples
 from styleflow_core.training.learning.folders import LearntFolder
-from styleflow_core.training.learning.framed_examples import features_of
+from styleflow_core.training.learning.framed_examples import frame_examples
 from styleflow_core.training.learning.head_fitting import Legibility, fit_head, require_legible
+from styleflow_core.training.learning.region_colours import changing_regions
 from styleflow_core.training.learning.samples import draw_samples
 from styleflow_core.training.learning.trials import Trial, count_same_subjects, save_trials, try_edits
 
@@ -80,9 +81,10 @@ def require_new(domain: Domain, attributes: Sequence[str | Attribute]) -> None:
 
 def learn_add_on(base: Parts, examples: Examples, folder: LearntFolder, *, aligned: bool) -> list[Outcome]:
     held = _flow_to_extend(base, folder)
-    head, legibilities = fit_head(*features_of(examples, base, aligned=aligned))
+    framed = frame_examples(examples, base, aligned=aligned)
+    head, legibilities = fit_head(framed.examples, framed.features)
     require_legible(legibilities)
-    directions = find_directions(base, head.to(base.device))
+    directions = find_directions(base, head.to(base.device), changing_regions(base, framed))
     require_reach(directions, legibilities)
     with TemporaryDirectory() as scratch:
         add_on = AddOn(attributes=tuple(examples.attributes), home=Path(scratch))

@@ -1,4 +1,4 @@
-"""Labels for hair, lipstick, eyes, mouth and gaze, from Face API's predictions and MediaPipe's face mesh."""
+"""Labels for hair, lipstick, eyes and mouth, from Face API's predictions and MediaPipe's face mesh."""
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,11 +17,10 @@ SIDE = 256
 HELD_OUT_EVERY = 10
 HAIR_COLUMNS = {"black": "black", "brown": "brown", "blond": "blond", "red": "red", "grey": "gray"}
 # Points of the mesh.
-CORNERS, LIDS, IRISES = ((33, 133), (362, 263)), ((159, 145), (386, 374)), (468, 473)
+OUTER_CORNERS, LIDS = (33, 263), ((159, 145), (386, 374))
 INNER_LIPS, LOWER_LIP, CHEEKS = (13, 14), (15, 16, 85, 315, 86, 316), (205, 425, 199, 50, 280)
 # As shares of the span of both eyes: the gap that is half open, and the change that adds one to its logit.
 EYE_GAP, MOUTH_GAP = (0.055, 0.007), (0.07, 0.014)
-EYEBALL = 0.4  # its radius, as a share of the eye's width
 BARE_LIPS, RED_LIPS = 10, 20  # in `lip_redness`
 DRAWN_REDDER = 14  # the photos' compression dulls lips, and the generator heightens them
 LEAST_HAIR, SURE_OF_HAIR = 0.05, 0.6
@@ -52,13 +51,6 @@ def eye_gap(points: np.ndarray) -> np.ndarray:
 
 def mouth_gap(points: np.ndarray) -> np.ndarray:
     return abs(points[:, INNER_LIPS[0]] - points[:, INNER_LIPS[1]]) / _span(points)
-
-
-def gaze(points: np.ndarray) -> np.ndarray:
-    """In degrees from the way that the head faces, by where the irises lie between the eyes' corners."""
-    left, right = points[:, np.transpose(CORNERS)].transpose(1, 0, 2)
-    along = ((points[:, IRISES] - left) * (right - left).conj()).real / abs(right - left) ** 2
-    return np.degrees(np.arcsin(np.clip((along.mean(1) - 0.5) / EYEBALL, -0.5, 0.5)))
 
 
 def lip_redness(pixels: np.ndarray, points: np.ndarray) -> float:
@@ -103,7 +95,6 @@ def label(
         "lipstick": _lipstick(rows, redness, photos, drawn),
         "eyes": _spread(eyes, (eyes_seen, drawn), (0.15, 0.6, 0.97, 0.998)),
         "mouth": _spread(mouth, (photos, drawn), (0.01, 0.1, 0.9, 0.999)),
-        "gaze": _spread(gaze(points), [[i for i in each if eyes[i] > 0.9] for each in (eyes_seen, drawn)], (-10, 0, 10)),
     }
 
 
@@ -116,7 +107,7 @@ def write_table(path: Path, files: Sequence[Path], labels: Mapping[str, Mapping[
 
 
 def _span(points: np.ndarray) -> np.ndarray:
-    return abs(points[:, CORNERS[0][0]] - points[:, CORNERS[1][1]])
+    return abs(points[:, OUTER_CORNERS[0]] - points[:, OUTER_CORNERS[1]])
 
 
 def _spread(values: np.ndarray, sets: Iterable[Sequence[int]], edges: Sequence[float]) -> dict[int, str]:
