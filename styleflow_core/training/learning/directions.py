@@ -28,8 +28,8 @@ PICTURES, PROBES = 48, 300
 TRUNCATION = 0.8
 DAMPED = 0.2  # of w's directions, the most visible, are avoided
 HOLD = 100  # the cost of moving another attribute by one deviation, in squared deviations of w
-TINT = 0.01  # on the pictures' scale: a change of a region's colour that costs as much as one deviation of w
-SLACK = 0.1  # between a categorical attribute's choices, which cannot all be set exactly
+TINT = 0.005  # on the pictures' scale: a change of a region's colour that costs as much as one deviation of w
+SLACK = 0.2  # between a categorical attribute's choices, which cannot all be set exactly
 FARTHEST = 15  # deviations of w, for a change from one side's examples to the other's
 
 
