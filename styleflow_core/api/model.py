@@ -71,13 +71,8 @@ class Model:
     def from_latent(
         self, source: LatentSource, index: int | None = None, *, quality: str = QUALITY
     ) -> Picture:
-        pictures = self.from_latents(source, quality=quality)
-        if (index is None and len(pictures) > 1) or not 0 <= (index or 0) < len(pictures):
-            name = source if isinstance(source, str | PathLike) else "The array"
-            raise StyleFlowError(
-                f"{name} holds {len(pictures)} code(s). Give an index from 0 to {len(pictures) - 1}."
-            )
-        return pictures[index or 0]
+        name = source if isinstance(source, str | PathLike) else "The array"
+        return one_of(self.from_latents(source, quality=quality), index, name)
 
     def subjects(self, photo: PhotoSource, *, aligned: bool = False) -> Sequence[Subject]:
         """Largest first. There is at least one."""
@@ -154,6 +149,14 @@ def load(
     return Model(
         load_parts(domain, model, labellers, device, generator=generator, flow=flow, encoder=encoder)
     )
+
+
+def one_of(pictures: Sequence[Picture], index: int | None, name: File) -> Picture:
+    if (index is None and len(pictures) > 1) or not 0 <= (index or 0) < len(pictures):
+        raise StyleFlowError(
+            f"{name} holds {len(pictures)} code(s). Give an index from 0 to {len(pictures) - 1}."
+        )
+    return pictures[index or 0]
 
 
 def _opened(photo: PhotoSource) -> Photo:

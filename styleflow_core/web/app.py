@@ -4,7 +4,6 @@ import mimetypes
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,7 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.web.guard import Guard, problem
 from styleflow_core.web.routes import router
-from styleflow_core.web.studio import Studio
+from styleflow_core.web.scratch import remove_abandoned
+from styleflow_core.web.studio import Forgotten, Studio
 from styleflow_core.web.worker import Superseded, Worker
 
 mimetypes.add_type("text/javascript", ".js")  # Windows' registry often says text/plain, which browsers refuse
@@ -24,8 +24,9 @@ def create_app(domains: Sequence[str], options: Mapping[str, str]) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with TemporaryDirectory(prefix="styleflow-") as folder, closing(Worker()) as app.state.worker:
-            app.state.studios = {name: Studio(name, options, Path(folder, name)) for name in domains}
+        remove_abandoned()
+        with closing(Worker()) as app.state.worker:
+            app.state.studios = {name: Studio(name, options) for name in domains}
             yield
 
     app = FastAPI(
@@ -44,7 +45,7 @@ def create_app(domains: Sequence[str], options: Mapping[str, str]) -> FastAPI:
 
 async def _in_words(request: Request, error: Exception) -> Response:
     if isinstance(error, StyleFlowError):
-        return problem(400, str(error))
+        return problem(410 if isinstance(error, Forgotten) else 400, str(error))
     if isinstance(error, Superseded):
         return problem(409, "A newer request took the place of this one.")
     if isinstance(error, RequestValidationError):

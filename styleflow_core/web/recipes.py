@@ -11,6 +11,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 from styleflow_core.domain.frozen import Frozen
 
 MOST_STEPS = 2000
+SAMPLE_TRIES = 1  # a grid shows its misses, and stored histories name their samples by the first draw
 
 
 def _bare_name(text: str) -> str:
@@ -22,6 +23,8 @@ FileName = Annotated[str, Field(max_length=255), AfterValidator(_bare_name)]
 """Only ever shown, never opened."""
 ChangeText = Annotated[str, Field(max_length=4000)]
 Changes = Annotated[tuple[ChangeText, ...], Field(max_length=MOST_STEPS)]
+Key = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+Coordinate = Annotated[float, Field(ge=-2, le=3)]
 
 
 class Sent(Frozen):
@@ -42,21 +45,39 @@ class SampleOrigin(Sent):
 
 
 class FileOrigin(Sent):
-    """An upload, which the server keeps as a latent file under a random key."""
+    """An upload, known by a random key. Its tab keeps it as a latent file, for when the server has forgotten it."""
 
     kind: Literal["photo", "latent"]
-    key: str = Field(pattern=r"^[0-9a-f]{32}$")
+    key: Key
     name: FileName
     index: int = Field(0, ge=0)
     count: int = Field(1, ge=1)
-    """How many subjects or codes the file has. `index` is the one that is open."""
+    """How many subjects or codes the file has. `index` is the one that was opened."""
     aligned: bool = False
     quality: str = "balanced"
+
+    @property
+    def is_group(self) -> bool:
+        return self.kind == "photo" and self.count > 1
 
 
 Origin = Annotated[SeedOrigin | SampleOrigin | FileOrigin, Field(discriminator="kind")]
 
 
+class Stroke(Sent):
+    """Of the brush, which protects a region from edits or frees it again."""
+
+    protects: bool
+    radius: float = Field(gt=0, le=2)
+    """As a share of the picture's longer side."""
+    points: tuple[tuple[Coordinate, Coordinate], ...] = Field(min_length=1)
+    """As shares of its width and height."""
+
+
 class Recipe(Sent):
     origin: Origin
     changes: Changes = ()
+    strokes: tuple[Stroke, ...] = ()
+    """Together they are the mask of all the changes, whenever each was painted."""
+    subject: int | None = Field(None, ge=0)
+    """The one that is chosen, in a photo of several."""

@@ -5,24 +5,29 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from styleflow_core.shell import command_line
-from styleflow_core.web.recipes import FileOrigin, Origin, Recipe, SampleOrigin, SeedOrigin
+from styleflow_core.web.recipes import SAMPLE_TRIES, FileOrigin, Origin, Recipe, SampleOrigin, SeedOrigin
 
 
 @dataclass(frozen=True)
 class Reproduction:
-    stem: str
-    """For naming what is exported."""
     shell: str | None
     """None for a file that is not edited yet."""
     python: str
     start_file: str | None
     """The shell command needs the origin saved as a latent file of this name."""
+    mask_file: str | None
+    """Both need the brush's mask under this name."""
 
 
-def reproduction(domain: str, options: Mapping[str, str], recipe: Recipe) -> Reproduction:
-    origin = recipe.origin
-    stem = PurePath(origin.name).stem if isinstance(origin, FileOrigin) else f"{origin.kind}{origin.seed}"
-    output = f"{stem}-edited.png"
+def stem_of(origin: Origin) -> str:
+    """For naming what is exported."""
+    return PurePath(origin.name).stem if isinstance(origin, FileOrigin) else f"{origin.kind}{origin.seed}"
+
+
+def reproduction(domain: str, options: Mapping[str, str], recipe: Recipe, suffix: str) -> Reproduction:
+    origin, stem = recipe.origin, stem_of(recipe.origin)
+    output = f"{stem}-edited.{suffix}"
+    mask_file = f"{stem}-mask.png" if recipe.strokes and recipe.changes else None
     # `styleflow edit` can name neither a sample nor one code among several.
     unnamed = isinstance(origin, SampleOrigin) or (
         isinstance(origin, FileOrigin) and origin.kind == "latent" and origin.count > 1
@@ -35,6 +40,7 @@ def reproduction(domain: str, options: Mapping[str, str], recipe: Recipe) -> Rep
         words = ["styleflow", command, "--domain", domain]
         words += [word for name, value in options.items() for word in (f"--{name}", value)]
         words += ["--latent", _as_path(start_file)] if start_file else _shell_start(origin)
+        words += ["--mask", _as_path(mask_file)] if mask_file else []
         shell = command_line([*words, *_set(recipe.changes), "-o", _as_path(output)])
 
     loading = [repr(domain), *(f"{name}={value!r}" for name, value in options.items())]
@@ -42,18 +48,18 @@ def reproduction(domain: str, options: Mapping[str, str], recipe: Recipe) -> Rep
         "import styleflow_core as styleflow",
         "",
         f"model = styleflow.load({', '.join(loading)})",
-        f"picture = {_python_start(origin)}",
+        f"picture = {_python_start(origin)}" + (f".masked({mask_file!r})" if mask_file else ""),
         *(f"picture = picture.edit({change!r})" for change in recipe.changes),
         f"picture.save({output!r})",
     ]
-    return Reproduction(stem, shell, "\n".join(python), start_file)
+    return Reproduction(shell, "\n".join(python), start_file, mask_file)
 
 
 def _shell_start(origin: Origin) -> list[str]:
     if isinstance(origin, SeedOrigin):
         return ["--seed", str(origin.seed)]
     if isinstance(origin, SampleOrigin):
-        return ["--seed", str(origin.seed), *_set(origin.conditions)]
+        return ["--seed", str(origin.seed), "--tries", str(SAMPLE_TRIES), *_set(origin.conditions)]
     if origin.kind == "latent":
         return ["--latent", _as_path(origin.name)]
     subject = ["--subject", str(origin.index)] if origin.index else []
@@ -64,7 +70,8 @@ def _python_start(origin: Origin) -> str:
     if isinstance(origin, SeedOrigin):
         return f"model.from_seed({origin.seed})"
     if isinstance(origin, SampleOrigin):
-        return f"next(model.sample({', '.join(map(repr, [1, *origin.conditions]))}, seed={origin.seed}))"
+        conditions = ", ".join(map(repr, [1, *origin.conditions]))
+        return f"next(model.sample({conditions}, seed={origin.seed}, tries={SAMPLE_TRIES}))"
     if origin.kind == "latent":
         return f"model.from_latent({origin.name!r}{f', {origin.index}' * (origin.count > 1)})"
     framing = f", subject={origin.index}" * (origin.index > 0) + ", aligned=True" * origin.aligned

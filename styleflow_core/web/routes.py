@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
@@ -13,22 +12,44 @@ from styleflow_core.api.picture import Picture
 from styleflow_core.api.sweeps import Axis, save_sweep
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import unknown
-from styleflow_core.web import saved_work
-from styleflow_core.web.guard import UPLOADS
-from styleflow_core.web.recipes import ChangeText, Recipe
+from styleflow_core.projection.projectors import STEPS
+from styleflow_core.web import saved_work, views
+from styleflow_core.web.brush import mask_of
+from styleflow_core.web.guard import MOST_UPLOAD_BYTES, UPLOADS
+from styleflow_core.web.recipes import MOST_STEPS, ChangeText, Recipe, Sent
 from styleflow_core.web.reproduction import reproduction
 from styleflow_core.web.saved_work import History
+from styleflow_core.web.scratch import scratch_folder
 from styleflow_core.web.studio import Studio
-from styleflow_core.web.uploads import Upload, open_upload, read_upload, received
-from styleflow_core.web.views import for_screen, model_view, picture_view
+from styleflow_core.web.uploads import (
+    ForgottenUpload,
+    NewUpload,
+    Upload,
+    open_upload,
+    read_upload,
+    restore_upload,
+)
 from styleflow_core.web.worker import Progress, Worker
 
 router = APIRouter()
+PictureSuffix = Literal["png", "jpg", "webp"]
+
+
+class DescriptionOrder(Recipe):
+    reported: int = Field(0, ge=0)
+    """How many of the last changes to report."""
+
+
+class Drag(Sent):
+    """Where a slider is held: a share of the way between two knots, as `previews` has them."""
+
+    first: ChangeText | None
+    second: ChangeText | None = None
+    share: float = Field(0, ge=0, le=1)
 
 
 class PreviewOrder(Recipe):
-    dragged: ChangeText | None = None
-    """A change that is still under the pointer. It gets one attempt, and is not kept."""
+    dragged: Drag | None = None
 
 
 class SweepOrder(Recipe):
@@ -59,9 +80,8 @@ class Lane:
 
     async def download(self, suffix: str, write: Callable[[Path, Progress], None]) -> Response:
         def content(progress: Progress) -> bytes:
-            with TemporaryDirectory(prefix="styleflow-") as folder:
-                path = Path(folder, f"export{suffix}")
-                write(path, progress)
+            with scratch_folder() as folder:
+                write(path := folder / f"export{suffix}", progress)
                 return path.read_bytes()
 
         return Response(await self.run(content), media_type="application/octet-stream")
@@ -83,8 +103,17 @@ InStudio = Annotated[Studio, Depends(_studio)]
 
 
 @router.get("/domains")
-async def domains(request: Request) -> dict[str, list[str]]:
-    return {"domains": list(request.app.state.studios), "problems": list(installed().problems.values())}
+async def domains(request: Request) -> dict[str, Any]:
+    return {
+        "domains": [
+            views.domain_view(installed().get(name), studio.options.get("model"))
+            for name, studio in request.app.state.studios.items()
+        ],
+        "problems": list(installed().problems.values()),
+        "qualities": list(STEPS),
+        "most_upload_bytes": MOST_UPLOAD_BYTES,
+        "most_steps": MOST_STEPS,
+    }
 
 
 @router.get("/job")
@@ -99,36 +128,57 @@ async def cancel_job(lane: InLane) -> None:
 
 @router.get("/domains/{domain}")
 async def model(studio: InStudio, lane: InLane) -> dict[str, Any]:
-    return await lane.run(lambda _: model_view(studio.model) | {"key_prefix": studio.key_prefix})
+    return await lane.run(lambda _: views.model_view(studio.model))
 
 
 @router.post("/domains/{domain}/describe")
-async def describe(recipe: Recipe, studio: InStudio, lane: InLane) -> dict[str, Any]:
-    view = await lane.run(lambda progress: picture_view(studio.model, studio.picture(recipe, progress)))
-    return view | asdict(reproduction(studio.domain, studio.options, recipe))
+async def describe(order: DescriptionOrder, studio: InStudio, lane: InLane) -> dict[str, Any]:
+    return await lane.run(
+        lambda progress: views.picture_view(
+            studio.model, studio.picture(order, progress), order, order.reported
+        )
+    )
 
 
 @router.post("/domains/{domain}/preview")
 async def preview(order: PreviewOrder, studio: InStudio, lane: InLane) -> Response:
     def draw(progress: Progress) -> bytes:
-        picture = studio.picture(order, progress)
-        return for_screen((picture.edit(order.dragged, checks=1) if order.dragged else picture).preview())
+        picture, previews = studio.picture(order, progress), studio.shelf(order.origin).previews
+        if drag := order.dragged:
+            return views.for_screen(previews.between(picture, drag.first, drag.second, drag.share))
+        return views.for_screen(previews.of(picture) if picture.state.mask is None else picture.preview())
 
     return Response(await lane.run(draw), media_type="image/jpeg")
 
 
 @router.post("/domains/{domain}/image")
 async def image(recipe: Recipe, studio: InStudio, lane: InLane) -> Response:
-    content = await lane.run(lambda progress: for_screen(studio.picture(recipe, progress).image()))
+    content = await lane.run(lambda progress: views.for_screen(studio.picture(recipe, progress).image()))
     return Response(content, media_type="image/jpeg")
 
 
+@router.post("/domains/{domain}/zoomed")
+async def zoomed(recipe: Recipe, studio: InStudio, lane: InLane) -> Response:
+    content = await lane.run(lambda progress: views.for_zoom(studio.picture(recipe, progress).image()))
+    return Response(content, media_type="image/png")
+
+
+@router.post("/domains/{domain}/commands.{suffix}")
+async def commands(suffix: PictureSuffix, recipe: Recipe, studio: InStudio) -> dict[str, Any]:
+    return asdict(reproduction(studio.domain, studio.options, recipe, suffix))
+
+
 @router.post("/domains/{domain}/picture.{suffix}")
-async def export_picture(
-    suffix: Literal["png", "jpg", "webp"], recipe: Recipe, studio: InStudio, lane: InLane
-) -> Response:
+async def export_picture(suffix: PictureSuffix, recipe: Recipe, studio: InStudio, lane: InLane) -> Response:
     return await lane.download(
         f".{suffix}", lambda path, progress: studio.picture(recipe, progress).save(path)
+    )
+
+
+@router.post("/domains/{domain}/mask.png")
+async def export_mask(recipe: Recipe, studio: InStudio, lane: InLane) -> Response:
+    return await lane.download(
+        ".png", lambda path, _: mask_of(recipe.strokes, studio.start(recipe.origin).size).save(path)
     )
 
 
@@ -155,17 +205,26 @@ async def export_work(history: History, studio: InStudio, lane: InLane) -> Respo
     return await lane.download(saved_work.SUFFIX, lambda path, _: saved_work.save_work(studio, history, path))
 
 
-@router.post(UPLOADS + "{domain}/open")
-async def open_file(
-    upload: Annotated[Upload, Query()], request: Request, studio: InStudio, lane: InLane
-) -> History:
-    async with received(upload, request.stream()) as path:
-        return await lane.run(lambda progress: open_upload(studio, upload, path, progress))
+@router.post(UPLOADS + "open")
+async def open_file(upload: Annotated[NewUpload, Query()], request: Request, lane: InLane) -> dict[str, Any]:
+    studios, content = list(request.app.state.studios.values()), await request.body()
+    studio, history = await lane.run(lambda progress: open_upload(studios, upload, content, progress))
+    return history.model_dump() | {"domain": studio.domain}
+
+
+@router.post(UPLOADS + "{domain}/restore")
+async def restore_file(
+    upload: Annotated[ForgottenUpload, Query()], request: Request, studio: InStudio, lane: InLane
+) -> None:
+    content = await request.body()
+    await lane.run(lambda _: restore_upload(studio, upload, content))
 
 
 @router.post(UPLOADS + "{domain}/attributes")
 async def read_file(
     upload: Annotated[Upload, Query()], request: Request, studio: InStudio, lane: InLane
 ) -> dict[str, Any]:
-    async with received(upload, request.stream()) as path:
-        return await lane.run(lambda _: read_upload(studio, upload, path))
+    content = await request.body()
+    return await lane.run(
+        lambda _: views.values_view(studio.model.domain, read_upload(studio, upload, content))
+    )

@@ -11,9 +11,10 @@ from styleflow_core.checkpoints.reader import explaining
 from styleflow_core.domain.documents import Document
 from styleflow_core.domain.signature import Signature
 from styleflow_core.errors import StyleFlowError
+from styleflow_core.shell import command_line
 from styleflow_core.storage.atomic import atomic_path
 from styleflow_core.web.guard import MOST_JSON_BYTES, MOST_UPLOAD_BYTES
-from styleflow_core.web.recipes import MOST_STEPS, ChangeText, FileOrigin, Origin, Sent
+from styleflow_core.web.recipes import MOST_STEPS, ChangeText, FileOrigin, Origin, Sent, Stroke
 from styleflow_core.web.studio import Studio
 
 SUFFIX = ".styleflow"
@@ -23,7 +24,8 @@ MOST_BYTES = {RECORD: 2 * MOST_JSON_BYTES, START: MOST_UPLOAD_BYTES}
 
 class Step(Sent):
     parent: int = Field(ge=0)
-    changes: tuple[ChangeText, ...] = Field(min_length=1)
+    changes: tuple[ChangeText, ...] = ()
+    strokes: tuple[Stroke, ...] = ()
 
 
 class History(Sent):
@@ -32,6 +34,7 @@ class History(Sent):
     origin: Origin
     steps: tuple[Step, ...] = Field((), max_length=MOST_STEPS)
     current: int = Field(0, ge=0)
+    subject: int | None = Field(None, ge=0)
 
     @model_validator(mode="after")
     def _is_a_tree(self) -> Self:
@@ -43,6 +46,8 @@ class History(Sent):
 class SavedWork(Document):
     title = "StyleFlow work file"
 
+    format_version: int = 2
+    """Version 1 is the same without strokes and subjects."""
     domain: str
     model: str
     signature: Signature
@@ -50,29 +55,35 @@ class SavedWork(Document):
 
 
 def save_work(studio: Studio, history: History, path: Path) -> None:
+    """Packs beside `path`."""
     model = studio.model
     work = SavedWork(domain=studio.domain, model=model.name, signature=model.parts.signature, history=history)
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(RECORD, work.model_dump_json())
         if isinstance(history.origin, FileOrigin):
-            archive.write(studio.kept_file(history.origin), START)
+            studio.start(history.origin).save_latent(start := path.with_name(START))
+            archive.write(start, START)
 
 
-def open_work(studio: Studio, path: Path) -> History:
+def read_work(path: Path) -> SavedWork:
+    return SavedWork.parse(_member(path, RECORD), path)
+
+
+def open_work(studio: Studio, work: SavedWork, path: Path) -> History:
     """Unpacks beside `path`."""
-    work, model = SavedWork.parse(_member(path, RECORD), path), studio.model
-    if work.domain != studio.domain or not work.signature.same_or_tuned(model.parts.signature):
+    model = studio.model
+    if not work.signature.same_or_tuned(model.parts.signature):
+        command = command_line(["styleflow", "ui", "--domain", work.domain, "--model", work.model])
         raise StyleFlowError(
-            f"{path} was made with the model {work.model!r} of {work.domain}, which has another generator. "
-            "Start the editor with that one."
+            f"{path} was made with the model {work.model!r}, which has another generator. Open it in: {command}"
         )
     history = work.history
     if not isinstance(history.origin, FileOrigin):
         return history
     start = path.with_name(f"{path.name} ({START})")
     start.write_bytes(_member(path, START))
-    origin = history.origin.model_copy(update={"key": studio.keep(model.from_latent(start))})
-    return history.model_copy(update={"origin": origin})
+    key = studio.keep(model.from_latent(start, quality=history.origin.quality))
+    return history.model_copy(update={"origin": history.origin.model_copy(update={"key": key})})
 
 
 def _member(path: Path, name: str) -> bytes:

@@ -8,10 +8,6 @@ export class Cache {
     this.#size = size;
   }
 
-  has(recipe) {
-    return this.#entries.has(JSON.stringify(recipe));
-  }
-
   async get(recipe, make) {
     const key = JSON.stringify(recipe);
     const value = this.#entries.get(key) ?? (await make());

@@ -1,16 +1,21 @@
-// A control for each kind of attribute. Each gives its parts, and `show` for a measured value.
+// A control for each kind of attribute. Each gives its parts, and `show(value, asked, thumbnails)`.
+// `value` is as measured, or undefined where any will do. `asked` is what the attribute was last set to.
 
 import { element } from "./dom.js";
 import { NumberGesture } from "./gestures.js";
 import { scaleOf } from "./scales.js";
 
-/** `drag` and `commit` are called with a change, such as "name=1", and the attribute's name. */
+/**
+ * `commit` is called with a change, such as "name=1", and `drag` with a place between two. Both also get the
+ * attribute's name, and whether this revises its last change.
+ */
 export function makeControls(attributes, container, { drag, commit }) {
   const controls = attributes.map((attribute) => {
     const { name, kind, unit = kind === "angle" ? "degrees" : "", description } = attribute;
+    const change = (value = null) => (value === null ? null : `${name}=${value}`);
     const { parts, show } = KINDS[kind](attribute, {
-      drag: (value) => drag(`${name}=${value}`, name),
-      commit: (value) => commit(`${name}=${value}`, name),
+      drag: ({ first, second, share }, revising) => drag({ first: change(first), second: change(second), share }, name, revising),
+      commit: (value, revising) => commit(change(value), name, revising),
     });
     const note = element("span", { className: "quiet" }, unit);
     const title = element("span", { className: "name", title: description }, name.replaceAll("_", " "), note);
@@ -48,17 +53,36 @@ function continuous(attribute, actions, onPlace = () => {}) {
 function binary(attribute, actions) {
   const { group, press } = buttons(attribute.labels, "switch", actions.commit);
   const { parts, show } = continuous(attribute, actions, (value) => press(attribute.labels[Math.round(value)]));
-  return { parts: [group, parts[1]], show };
+  return { parts: [group, parts[1]], show: (value) => [show(value), value === undefined && press()] };
 }
 
-function categorical({ choices }, { commit }) {
+function categorical({ name, choices, swatches }, { drag, commit }) {
   const { group, press } = buttons(choices, "choices", (choice) => [press(choice), commit(choice)]);
-  return { parts: [element("span"), group], show: press };
+  if (!swatches[choices[0]]) return { parts: [element("span"), group], show: press };
+  choices.forEach((choice, index) => {
+    group.children[index].prepend(element("span", { className: "swatch" }));
+    group.children[index].style.setProperty("--swatch", swatches[choice]);
+  });
+  const picker = element("input", { type: "color", ariaLabel: `exact ${name}` });
+  const label = element("label", { className: "picker quiet" }, "Exact", picker);
+  picker.oninput = () => drag({ first: picker.value });
+  picker.onchange = () => commit(picker.value);
+  const show = (value, asked) => {
+    const isExact = /^#[0-9a-f]{6}$/i.test(asked);
+    press(isExact ? null : value);
+    label.classList.toggle("chosen", isExact);
+    picker.value = isExact ? asked : swatches[value ?? choices[0]];
+  };
+  return { parts: [label, group], show };
 }
 
 function angle(attribute, actions) {
   const dial = element("div", { className: "dial", role: "slider", tabIndex: 0, ariaLabel: attribute.name });
   Object.assign(dial, { ariaValueMin: 0, ariaValueMax: 360 });
+  for (const degrees of [0, 90, 180, 270]) {
+    dial.append(element("span", { className: "mark", ariaHidden: true }, `${degrees}°`));
+    dial.lastChild.style.setProperty("--at", `${degrees}deg`);
+  }
   const place = (degrees) => {
     dial.ariaValueNow = degrees;
     dial.style.setProperty("--angle", `${degrees}deg`);
@@ -73,24 +97,36 @@ function angle(attribute, actions) {
     dial.setPointerCapture(event.pointerId);
     dial.onpointermove(event);
   };
-  return { parts: [gesture.box, dial], show: (value) => gesture.show(value) };
+  const legend = element("p", { className: "quiet" }, attribute.description);
+  return { parts: [gesture.box, dial, legend], show: (value) => gesture.show(value) };
 }
 
-function vector({ name, presets }, { commit }) {
-  const strength = slider({ low: 0.1, high: 1, step: 0.1 }, `${name} strength`, (value) => strength.place(value));
-  strength.place(1);
-  const names = Object.keys(presets);
-  const { group } = buttons(names, "presets", (preset) => {
-    commit(strength.input.value < 1 ? `${preset}:${strength.input.value}` : preset);
+/** The strength is that of the preset that was applied last, and otherwise that of the next. */
+function vector({ name, presets }, { drag, commit }) {
+  let applied;
+  let level = 1;
+  const at = (preset, share) => (share < 1 ? `${preset}:${share}` : preset);
+  const strength = continuous({ name: `${name} strength`, low: 0, high: 1, tolerance: 0.05 }, {
+    drag: ({ first, second, share }) => applied && drag({ first: at(applied, first ?? level), second: at(applied, second), share }, true),
+    commit: (share) => (applied ? commit(at(applied, share), true) : strength.show((level = share))),
   });
+  const names = Object.keys(presets);
+  const { group, press } = buttons(names, "presets", (preset) => commit(at(preset, level || 1), preset === applied));
   for (const button of group.children) button.prepend(element("img", { alt: "" }));
   const measured = element("img", { className: "measured", alt: `${name}, as measured` });
-  const show = (_, thumbnails) => {
+  const show = (_, asked, thumbnails) => {
+    const [preset, share = 1] = asked?.split(":") ?? [];
+    const before = applied;
+    press((applied = names.find((each) => each === preset)));
+    if (applied || before) level = applied ? Number(share) : 1;
+    strength.show(level);
     if (!thumbnails) return;
     measured.src = thumbnails.measured;
-    names.forEach((preset, index) => (group.children[index].firstChild.src = thumbnails.presets[preset]));
+    names.forEach((each, index) => (group.children[index].firstChild.src = thumbnails.presets[each]));
   };
-  return { parts: [measured, group, element("label", { className: "strength quiet" }, "Strength", strength.input)], show };
+  strength.show(level);
+  const row = element("div", { className: "strength quiet" }, "Strength", ...strength.parts.toReversed());
+  return { parts: [measured, group, row], show };
 }
 
 const KINDS = { continuous, binary, categorical, angle, vector };

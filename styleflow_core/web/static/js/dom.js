@@ -8,6 +8,8 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export const isPressed = (button) => button.ariaPressed === "true";
+
 export const options = (names) => names.map((name) => new Option(name));
 
 export function showBlob(image, blob) {

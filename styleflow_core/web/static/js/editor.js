@@ -1,75 +1,70 @@
 // Keeps the stage, the controls and the strip in step with the history.
 
+import { Brush } from "./brush.js";
 import { Cache } from "./cache.js";
 import { makeControls } from "./controls.js";
-import { byId } from "./dom.js";
+import { byId, element } from "./dom.js";
 import { dismiss } from "./notices.js";
 import { Queue } from "./queue.js";
+import { ask, modelOf, served } from "./server.js";
 import { Stage } from "./stage.js";
 import { Strip } from "./strip.js";
 import { Tab } from "./tab.js";
 import { Tiles } from "./tiles.js";
+import { waitFor } from "./waiting.js";
 
 const KEPT_IMAGES = 16;
 const LANE = "stage";
 
 export class Editor {
+  tab = new Tab();
+  tiles = new Tiles();
+  model = null;
   history = null;
   view = null; // what the server says of the current picture
   #queue = new Queue((busy) => (byId("editor").ariaBusy = busy));
   #images = new Cache(KEPT_IMAGES);
-  #stage = new Stage();
-  #strip;
+  #stage = new Stage({ onZoom: () => this.#sharpen(), onSubject: (subject) => this.#choose(subject) });
+  #brush = new Brush(this.#stage, (strokes) => this.#add(({ current }) => [current, [{ changes: [], strokes }]]));
+  #strip = new Strip(this.tiles, (choose) => this.goTo(choose));
   #controls;
 
-  constructor(server) {
-    Object.assign(this, { server, tab: new Tab(server), tiles: new Tiles(server) });
-    this.#strip = new Strip(this.tiles, (choose) => this.goTo(choose));
-    this.#controls = makeControls(server.attributes, byId("controls"), {
-      drag: (change) => this.#drag(change),
-      commit: (change) => this.commit([change]),
-    });
+  get hasUnsaved() {
+    return this.tab.hasUnsaved || this.#brush.hasStrokes;
   }
 
-  open(history) {
-    this.#queue.add(async () => {
-      const view = await this.#describe(history.recipe());
-      await this.#stage.open(await this.#image(history.recipe(0)), view.frame);
+  /** The slow part of opening, which can fail or be cancelled. Gives the function that finishes it. */
+  async prepare(history, lane) {
+    const model = await modelOf(history.domain, lane);
+    history.model = model.model;
+    const view = await this.#describe(history, history.current, [], lane);
+    return () => this.#then(async () => {
+      const before = await this.#image(history.recipe(0), false);
+      if (model !== this.model) this.#use(model);
       this.history = history;
+      await this.#stage.open(before, view);
       for (const part of document.querySelectorAll("[data-needs-picture]")) part.disabled = false;
-      await this.#show(view);
+      this.#show(view);
     });
   }
 
   commit(changes) {
-    dismiss();
-    this.#queue.add(async () => {
-      let { view } = this;
-      try {
-        if (this.history.steps.length >= this.server.most_steps) {
-          throw new Error("This history is full. Export the latent, and open that to go on.");
-        }
-        view = await this.#describe(this.history.recipe(this.history.current, changes));
-        this.history.add(changes);
-      } finally {
-        await this.#show(view); // after a refusal, this puts the controls back
-      }
-    });
+    this.#add((history) => [history.current, [history.stepOf(changes)]]);
   }
 
   /** `choose` picks the step only once earlier edits are done, so an early undo takes back the right one. */
   goTo(choose) {
     if (!this.history) return;
-    this.#queue.add(async () => {
+    this.#then(async () => {
       const id = choose(this.history) ?? this.history.current;
-      const view = await this.#describe(this.history.recipe(id));
+      const view = await this.#describe(this.history, id);
       this.history.goTo(id);
-      await this.#show(view);
+      this.#show(view);
     });
   }
 
   undo() {
-    this.goTo((history) => history.parent(history.current));
+    if (!this.#brush.undo()) this.goTo((history) => history.parent(history.current));
   }
 
   redo() {
@@ -78,42 +73,107 @@ export class Editor {
 
   /** Calls `action` once the edits that are under way are done. */
   whenSettled(action) {
-    this.#queue.add(async () => {
+    this.#then(async () => {
       action();
       this.#sharpen();
     });
   }
 
-  #drag(dragged) {
-    const show = async () => {
-      await this.#stage.showPreview(await this.server.ask("preview", { ...this.history.recipe(), dragged }, LANE));
-    };
-    this.#queue.add(show, { disposable: true });
+  markSaved(history, steps) {
+    history.saved = steps;
+    this.#remember();
   }
 
-  async #show(view) {
+  #use(model) {
+    this.model = model;
+    byId("editor").style.setProperty("--aspect", model.aspect);
+    byId("model").textContent = `${model.domain}, model ${model.model}`;
+    this.#controls = makeControls(model.attributes, byId("controls"), {
+      drag: (dragged, name, revising) => this.#drag(dragged, revising && name),
+      commit: (change, name, revising) => (revising ? this.#add((history) => history.revised(name, [change])) : this.commit([change])),
+    });
+  }
+
+  /** Strokes that are not a step yet go first. */
+  #then(task, settings) {
+    this.#brush.finish();
+    this.#queue.add(task, settings);
+  }
+
+  /** `plan` gives the picture to start from, and the steps to take. */
+  #add(plan) {
+    dismiss();
+    this.#then(async () => {
+      let { view } = this;
+      try {
+        const [from, steps] = plan(this.history);
+        if (this.history.steps.length + steps.length > served.most_steps) {
+          throw new Error("This history is full. Export the latent, and open that to go on.");
+        }
+        view = await this.#describe(this.history, from, steps);
+        this.history.add(from, steps);
+      } finally {
+        this.#show(view); // after a refusal, this puts the controls back
+      }
+    });
+  }
+
+  #choose(subject) {
+    this.#then(async () => {
+      const { history, model } = this;
+      const describe = (lane) => this.#describe(history, history.current, [], lane, subject);
+      const view = await waitFor(`Opening ${model.subject} ${subject}`, describe);
+      history.subject = subject;
+      this.#show(view);
+    });
+  }
+
+  /** `revised` names an attribute whose last change the dragged one takes the place of. */
+  #drag(dragged, revised) {
+    const show = async () => {
+      const recipe = this.history.recipe(...(revised ? this.history.revised(revised, []) : []));
+      await this.#stage.showPreview(await ask("preview", { ...recipe, dragged }, LANE));
+    };
+    this.#then(show, { disposable: true });
+  }
+
+  #show(view) {
+    const { history, model } = this;
     this.view = view;
-    for (const [name, control] of this.#controls) control.show(view.values[name], view.thumbnails[name]);
-    byId("report").textContent = view.report?.words ?? this.history.title;
-    byId("report").classList.toggle("short", view.report?.on_target === false);
-    this.tab.remember(this.history);
-    const recipe = this.history.recipe();
-    if (!this.#images.has(recipe)) await this.#stage.showPreview(await this.tiles.preview(recipe));
-    this.#strip.show(this.history);
+    for (const [name, control] of this.#controls) control.show(view.values[name], history.asked(name), view.thumbnails[name]);
+    const reports = view.reports.map(({ words, on_target }) => element("span", { className: on_target ? "" : "short" }, words));
+    const hint = view.frames.length ? `. Click a ${model.subject} to edit it.` : "";
+    byId("report").replaceChildren(...(reports.length ? reports : [history.title + hint]));
+    byId("attributes-of").textContent = history.subject === null ? "" : ` of ${model.subject} ${history.subject}`;
+    this.#stage.describe(view, history.recipe(), model.subject);
+    this.#strip.show(history);
     this.#sharpen();
+    this.#remember();
+  }
+
+  #remember() {
+    byId("save-work").classList.toggle("unsaved", this.history.isUnsaved);
+    this.tab.remember(this.history);
   }
 
   /** The full picture is slow, and is not worth drawing if something newer is waiting. */
   #sharpen() {
-    const show = async () => this.#stage.showFull(await this.#image(this.history.recipe()));
+    const show = async () => {
+      const [{ history }, { isZoomed }] = [this, this.#stage];
+      const after = await this.#image(history.recipe(), isZoomed);
+      await this.#stage.showFull(await this.#image(history.recipe(0), isZoomed), after);
+    };
     if (this.history && this.#queue.isEmpty) this.#queue.add(show, { disposable: true });
   }
 
-  #describe(recipe) {
-    return this.server.ask("describe", recipe, LANE);
+  #describe(history, id, more = [], lane = LANE, subject = history.subject) {
+    const last = more.at(-1) ?? history.steps[id - 1];
+    const reported = last && history.subjectOf(last) === subject ? last.changes.length : 0;
+    return ask("describe", { ...history.recipe(id, more, subject), reported }, lane);
   }
 
-  #image(recipe) {
-    return this.#images.get(recipe, () => this.server.ask("image", recipe, LANE));
+  #image(recipe, zoomed) {
+    const [action, ofAll] = [zoomed ? "zoomed" : "image", { ...recipe, subject: null }];
+    return this.#images.get([action, ofAll], () => ask(action, ofAll, LANE));
   }
 }

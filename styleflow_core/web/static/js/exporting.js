@@ -2,20 +2,23 @@
 
 import { byId, download, element, onSubmit, options } from "./dom.js";
 import { isNumeric, scaleOf } from "./scales.js";
+import { ask } from "./server.js";
 import { waitFor } from "./waiting.js";
 
 /** Gives a function that shows the dialog, and one that saves the history. */
 export function setUpExport(editor) {
-  const { server } = editor;
+  let model;
+  let commands;
+  let framesWereTyped = false;
   const stops = [byId("sweep-first"), byId("sweep-last")];
   const named = (ending) => editor.view.stem + ending;
 
   async function save(action, content, name) {
-    download(await waitFor(`Making ${name}`, (lane) => server.ask(action, content, lane)), name);
+    download(await waitFor(`Making ${name}`, (lane) => ask(action, content, lane)), name);
   }
 
   function offerStops() {
-    const attribute = server.attributes[byId("sweep-name").selectedIndex];
+    const attribute = model.attributes[byId("sweep-name").selectedIndex];
     const { low, high } = scaleOf(attribute);
     stops.forEach((label, end) => {
       const names = attribute.choices ?? Object.keys(attribute.presets ?? {});
@@ -27,13 +30,31 @@ export function setUpExport(editor) {
     });
   }
 
-  function show() {
-    const { shell, python, start_file } = editor.view;
+  async function showCommands() {
+    commands = await ask(`commands.${byId("picture-format").value}`, editor.history.recipe());
+    const { shell, python, start_file, mask_file } = commands;
     byId("shell").textContent = shell;
     byId("python").textContent = python;
     byId("shell-section").hidden = !shell;
     byId("start-note").hidden = !start_file;
+    byId("mask-note").hidden = !mask_file;
+  }
+
+  async function show() {
+    if (model !== editor.model) {
+      model = editor.model;
+      byId("sweep-name").replaceChildren(...options(model.attributes.map(({ name }) => name)));
+      offerStops();
+    }
+    await showCommands();
     byId("export").showModal();
+  }
+
+  async function saveWork() {
+    const { history } = editor;
+    const steps = history.steps.length;
+    await save("work.styleflow", history.work, named(".styleflow"));
+    editor.markSaved(history, steps);
   }
 
   byId("export-picture").onclick = () => {
@@ -41,11 +62,14 @@ export function setUpExport(editor) {
     save(`picture.${suffix}`, editor.history.recipe(), named(`-edited.${suffix}`));
   };
   byId("export-latent").onclick = () => save("latent.npz", editor.history.recipe(), named("-edited.npz"));
-  byId("export-start").onclick = () => save("latent.npz", editor.history.recipe(0), editor.view.start_file);
-  byId("sweep-name").append(...options(server.attributes.map(({ name }) => name)));
+  byId("export-start").onclick = () => save("latent.npz", editor.history.recipe(0), commands.start_file);
+  byId("export-mask").onclick = () => save("mask.png", editor.history.recipe(), commands.mask_file);
+  byId("picture-format").onchange = showCommands;
   byId("sweep-name").onchange = offerStops;
-  byId("sweep-format").onchange = ({ target }) => (byId("sweep-frames").value = target.value === "png" ? 6 : 24);
-  offerStops();
+  byId("sweep-frames").oninput = () => (framesWereTyped = true);
+  byId("sweep-format").onchange = ({ target }) => {
+    if (!framesWereTyped) byId("sweep-frames").value = target.value === "png" ? 6 : 24;
+  };
   onSubmit(byId("sweep-form"), () => {
     const [name, frames, suffix] = ["name", "frames", "format"].map((part) => byId(`sweep-${part}`).value);
     const order = { ...editor.history.recipe(), name, frames, stops: stops.map((label) => label.lastElementChild.value) };
@@ -58,5 +82,5 @@ export function setUpExport(editor) {
     };
     button.onblur = () => (button.textContent = "Copy");
   }
-  return { show, saveWork: () => save("work.styleflow", editor.history, named(".styleflow")) };
+  return { show, saveWork };
 }

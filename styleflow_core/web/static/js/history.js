@@ -1,10 +1,14 @@
-// A tree of edits. Picture 0 is the origin, and picture n is made by steps[n - 1].
+// A tree of steps, each with changes or brush strokes. Picture 0 is the origin, and picture n is made by steps[n - 1].
+
+const CHANGE = /^(?:(\d+):)?([^=]*)=(.*)$/s;
 
 export class History {
   #visited = new Map(); // for each picture, the child that redo goes to
 
-  constructor({ origin, steps = [], current = 0 }) {
-    Object.assign(this, { origin, steps });
+  /** `subject` is the chosen one, and null unless the photo has several. `saved` counts the steps that are in a file. */
+  constructor({ domain, model, origin, steps = [], current = 0, subject = null, saved = steps.length }) {
+    if (origin.kind === "photo" && origin.count > 1) subject ??= origin.index;
+    Object.assign(this, { domain, model, origin, steps, subject, saved });
     this.goTo(current);
   }
 
@@ -12,8 +16,20 @@ export class History {
     return this.origin.name ?? `${this.origin.kind} ${this.origin.seed}`;
   }
 
+  get isUnsaved() {
+    return this.steps.length > this.saved;
+  }
+
+  /** What is saved of it. */
+  get work() {
+    const { domain, origin, steps, current, subject } = this;
+    return { domain, origin, steps, current, subject };
+  }
+
   label(id) {
-    return id ? this.steps[id - 1].changes.join(", ") : this.title;
+    if (!id) return this.title;
+    const named = this.steps[id - 1].changes.map((change) => change.replace(/=[^,]*,.*/, " transferred"));
+    return named.join(", ") || "brush";
   }
 
   parent(id) {
@@ -42,9 +58,36 @@ export class History {
     return ids;
   }
 
-  recipe(id = this.current, more = []) {
-    const changes = this.path(id).flatMap((at) => this.steps[at - 1]?.changes ?? []);
-    return { origin: this.origin, changes: [...changes, ...more] };
+  /** Of picture `id` with `more` steps after it. */
+  recipe(id = this.current, more = [], subject = this.subject) {
+    const steps = [...this.#stepsTo(id), ...more];
+    const [changes, strokes] = ["changes", "strokes"].map((part) => steps.flatMap((step) => step[part]));
+    return { domain: this.domain, origin: this.origin, changes, strokes, subject };
+  }
+
+  /** The subject that a step edits. */
+  subjectOf(step) {
+    return this.#parsed(step?.changes[0] ?? "=").subject;
+  }
+
+  /** A step that makes these changes to the chosen subject. */
+  stepOf(changes) {
+    return { changes: changes.map((change) => (this.subject === null ? change : `${this.subject}:${change}`)), strokes: [] };
+  }
+
+  /** The value that the chosen subject's attribute was last set to. */
+  asked(name) {
+    const change = this.recipe().changes.findLast((text) => this.#sets(text, name));
+    return change && this.#parsed(change).value;
+  }
+
+  /** The present branch with these changes in place of that last one: where it leaves, and its steps from there. */
+  revised(name, changes) {
+    const steps = this.#stepsTo(this.current);
+    const at = steps.findLastIndex((step) => step.changes.some((text) => this.#sets(text, name)));
+    if (at < 0) return [this.current, [this.stepOf(changes)]];
+    const others = steps[at].changes.filter((text) => !this.#sets(text, name));
+    return [steps[at].parent, [{ changes: [...others, ...this.stepOf(changes).changes], strokes: [] }, ...steps.slice(at + 1)]];
   }
 
   goTo(id) {
@@ -52,8 +95,26 @@ export class History {
     for (const at of this.path(id)) this.#visited.set(this.parent(at), at);
   }
 
-  add(changes) {
-    const same = this.children(this.current).find((id) => this.label(id) === changes.join(", "));
-    this.goTo(same ?? this.steps.push({ parent: this.current, changes }));
+  add(parent, steps) {
+    const content = ({ changes, strokes }) => JSON.stringify([changes, strokes]);
+    for (const step of steps) {
+      const same = this.children(parent).find((id) => content(this.steps[id - 1]) === content(step));
+      parent = same ?? this.steps.push({ ...step, parent });
+    }
+    this.goTo(parent);
+  }
+
+  #stepsTo(id) {
+    return this.path(id).slice(1).map((at) => this.steps[at - 1]);
+  }
+
+  #parsed(change) {
+    const [, subject = this.origin.index, name, value] = CHANGE.exec(change) ?? [];
+    return { subject: this.subject === null ? null : Number(subject), name, value };
+  }
+
+  #sets(change, name) {
+    const parsed = this.#parsed(change);
+    return parsed.name === name && parsed.subject === this.subject;
   }
 }

@@ -21,7 +21,7 @@ export function complain(error) {
 }
 
 byId("dismiss").onclick = dismiss;
-addEventListener("close", ({ target }) => target.contains(notice) && dismiss(), { capture: true });
+addEventListener("close", ({ target }) => !target.open && target.contains(notice) && dismiss(), { capture: true });
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   complain(event.reason);

@@ -3,21 +3,16 @@
 import { makeControls } from "./controls.js";
 import { byId, element } from "./dom.js";
 import { History } from "./history.js";
-import { isNumeric, scaleOf } from "./scales.js";
+import { isNumeric } from "./scales.js";
+import { ask } from "./server.js";
 
 const GRID_SIZE = 9;
 
-export function setUpSamples(editor) {
-  const { server, tiles } = editor;
+/** Gives a function that shows the dialog for a model. `open` is called with the chosen sample's history. */
+export function setUpSamples(editor, open) {
   const fixed = new Map();
   let firstSeed = 0;
-  const controls = makeControls(server.attributes, byId("sample-controls"), {
-    drag() {},
-    commit(change, name) {
-      fixed.set(name, change);
-      draw();
-    },
-  });
+  let model, controls, thumbnails;
 
   function chip([name, change]) {
     const onclick = () => {
@@ -29,34 +24,48 @@ export function setUpSamples(editor) {
   }
 
   function tile(seed) {
-    const history = new History({ origin: { kind: "sample", seed, conditions: [...fixed.values()] } });
-    return tiles.make(() => history.recipe(), history.title, () => {
-      byId("samples").close();
-      editor.open(history);
-    });
+    const history = new History({ domain: model.domain, origin: { kind: "sample", seed, conditions: [...fixed.values()] } });
+    const noteMisses = async (made) => {
+      const { reports } = await ask("describe", history.recipe());
+      made.append(...reports.map(({ words }) => element("span", { className: "miss short" }, words)));
+    };
+    return editor.tiles.make(() => history.recipe(), history.title, () => open(history), noteMisses);
   }
 
   function draw() {
-    for (const attribute of server.attributes) {
+    for (const attribute of model.attributes) {
       const { name, labels = [] } = attribute;
       const { node, show } = controls.get(name);
       const text = fixed.get(name)?.slice(name.length + 1);
-      const { low, high } = scaleOf(attribute);
-      const number = labels.includes(text) ? labels.indexOf(text) : Number(text ?? (low + high) / 2);
-      show(isNumeric(attribute) ? number : text, editor.view?.thumbnails[name]);
+      const number = labels.includes(text) ? labels.indexOf(text) : Number(text);
+      show(text && isNumeric(attribute) ? number : text, text, thumbnails?.[name]);
       node.classList.toggle("free", !text);
-      if (!text) for (const button of node.querySelectorAll("[aria-pressed]")) button.ariaPressed = false;
     }
     const hint = element("span", { className: "quiet" }, "Nothing is fixed yet. Choose a picture to edit it.");
     byId("conditions").replaceChildren(...(fixed.size ? [...fixed].map(chip) : [hint]));
     byId("sample-grid").replaceChildren(...Array.from({ length: GRID_SIZE }, (_, i) => tile(firstSeed + i)));
   }
 
+  function use(chosen) {
+    model = chosen;
+    fixed.clear();
+    byId("sample-grid").style.setProperty("--aspect", model.aspect);
+    controls = makeControls(model.attributes, byId("sample-controls"), {
+      drag() {},
+      commit(change, name) {
+        fixed.set(name, change);
+        draw();
+      },
+    });
+  }
+
   byId("more-samples").onclick = () => {
     firstSeed += GRID_SIZE;
     draw();
   };
-  return () => {
+  return (chosen) => {
+    if (chosen !== model) use(chosen);
+    thumbnails = model === editor.model ? editor.view.thumbnails : null;
     draw();
     byId("samples").showModal();
   };

@@ -38,7 +38,7 @@ export class Strip {
   }
 
   #item(history, id) {
-    const tile = this.tiles.make(() => history.recipe(id), history.label(id), () => this.goTo(() => id));
+    const tile = this.tiles.make(() => history.recipe(id, [], history.subjectOf(history.steps[id - 1])), history.label(id), () => this.goTo(() => id));
     const branch = element("button", { className: "branch", title: "Next branch", ariaLabel: "Next branch" });
     return element("li", {}, tile, branch);
   }

@@ -3,32 +3,31 @@
 import { Cache } from "./cache.js";
 import { element, showBlob } from "./dom.js";
 import { Queue } from "./queue.js";
+import { ask } from "./server.js";
 
 const KEPT_PREVIEWS = 200;
 
 export class Tiles {
-  #server;
   #previews = new Cache(KEPT_PREVIEWS);
   #queue = new Queue();
   #watchers = new WeakMap();
 
-  constructor(server) {
-    this.#server = server;
-  }
-
   preview(recipe) {
-    return this.#previews.get(recipe, () => this.#server.ask("preview", recipe));
+    return this.#previews.get(recipe, () => ask("preview", recipe));
   }
 
-  /** `recipe` is a function, since most tiles of a long history never need theirs. */
-  make(recipe, caption, onclick) {
+  /** `recipe` is a function, since most tiles of a long history never need theirs. `onLoad` may add to the tile. */
+  make(recipe, caption, onclick, onLoad = async () => {}) {
     const image = element("img", { alt: "" });
     const thumbnail = element("span", { className: "thumbnail" }, image);
     const label = element("span", { className: "caption" }, caption);
     const tile = element("button", { className: "tile", title: caption, onclick }, thumbnail, label);
     let inView = false;
     const load = async () => {
-      if (inView && tile.isConnected && !image.src) await showBlob(image, await this.preview(recipe()));
+      if (!inView || !tile.isConnected || image.src) return;
+      const preview = await this.preview(recipe());
+      await onLoad(tile);
+      await showBlob(image, preview);
     };
     const watcher = new IntersectionObserver((entries) => {
       inView = entries.at(-1).isIntersecting;

@@ -1,51 +1,69 @@
 // Take chosen attributes from a second picture.
 
 import { byId, element, onFile, onSubmit, showBlob } from "./dom.js";
+import { complain } from "./notices.js";
 import { askable } from "./scales.js";
+import { ask, upload } from "./server.js";
 import { waitFor } from "./waiting.js";
 
 /** Gives a function that shows the dialog, and one that takes a file as the second picture. */
 export function setUpTransfer(editor) {
-  const { server, tiles } = editor;
-  const [form, picture] = [byId("transfer-form"), byId("source-picture")];
+  const [form, picture, seedBox] = [byId("transfer-form"), byId("source-picture"), byId("source-seed")];
   const ticked = () => [...form.querySelectorAll(":checked")];
+  let model;
+  let newest; // the source that was chosen last, which may still be on its way
 
-  async function offer(title, values, blob) {
+  async function offer(title, { values, thumbnails }, blob) {
     const kept = ticked().map((box) => box.name);
-    const rows = server.attributes.map((attribute) => {
+    const rows = model.attributes.map((attribute) => {
       const { name, kind, labels } = attribute;
       const value = askable(attribute, values[name]);
       const box = element("input", { type: "checkbox", name, value: `${name}=${value}`, checked: kept.includes(name) });
-      const words = kind === "vector" ? "" : (labels?.[Math.round(value)] ?? value);
-      return element("label", { className: "check" }, box, name, element("span", { className: "quiet" }, words));
+      const words = element("span", { className: "quiet" }, kind === "vector" ? "" : (labels?.[Math.round(value)] ?? value));
+      const drawn = thumbnails[name] && element("img", { src: thumbnails[name].measured, alt: "" });
+      return element("label", { className: "check" }, box, name, drawn ?? words);
     });
     byId("source-values").replaceChildren(...rows);
     byId("source-name").textContent = title;
+    form.onchange();
     // A latent file, or a photo in a format that the browser lacks, goes by its name alone.
     picture.hidden = await showBlob(picture, blob).then(() => false, () => true);
   }
 
-  async function useSeed() {
-    const seed = byId("source-seed").valueAsNumber;
-    const recipe = { origin: { kind: "seed", seed }, changes: [] };
-    const { values } = await server.ask("describe", recipe, "transfer");
-    await offer(`seed ${seed}`, values, await tiles.preview(recipe));
+  /** `read` gives what to offer. */
+  function useSource(read) {
+    const mine = (newest = read().then(
+      (source) => mine === newest && offer(...source),
+      (error) => mine === newest && complain(error),
+    ));
   }
 
-  async function useFile(file) {
-    const values = await waitFor(`Measuring ${file.name}`, (lane) => server.upload("attributes", file, {}, lane));
-    await offer(file.name, values, file);
+  function useSeed() {
+    if (!seedBox.validity.valid) return;
+    const seed = seedBox.valueAsNumber;
+    const recipe = { domain: model.domain, origin: { kind: "seed", seed } };
+    useSource(async () => [`seed ${seed}`, await ask("describe", recipe, "transfer"), await editor.tiles.preview(recipe)]);
+  }
+
+  function useFile(file) {
+    const measure = (lane) => upload(`${model.domain}/attributes`, file, {}, lane);
+    useSource(async () => [file.name, await waitFor(`Measuring ${file.name}`, measure), file]);
   }
 
   function show() {
     byId("transfer").showModal();
-    if (!byId("source-name").textContent) useSeed();
+    if (model === editor.model) return;
+    model = editor.model;
+    byId("source-values").replaceChildren();
+    useSeed();
   }
 
-  onSubmit(byId("source-form"), useSeed);
+  seedBox.oninput = useSeed;
   onFile(byId("source-file"), useFile);
   form.onchange = () => (byId("apply-transfer").disabled = !ticked().length);
-  onSubmit(form, () => {
+  onSubmit(form, async () => {
+    await newest;
+    if (!byId("transfer").open || !ticked().length) return;
     byId("transfer").close();
     editor.commit(ticked().map((box) => box.value));
   });

@@ -1,7 +1,7 @@
 // A long job, with its progress and a way out.
 
 import { byId } from "./dom.js";
-import { dismiss } from "./notices.js";
+import { dismiss, tell } from "./notices.js";
 import { request, Superseded } from "./server.js";
 
 const POLL_MS = 250;
@@ -15,13 +15,14 @@ export async function waitFor(title, start) {
   bar.removeAttribute("value");
   dialog.showModal();
   const polling = setInterval(async () => {
-    const share = await request("/job", { lane });
+    const share = await request("/job", { lane }).catch(() => 0); // the job's own request tells of a failure
     if (share) bar.value = share;
   }, POLL_MS);
   const cancelled = new Promise((_, reject) => {
     dialog.onclose = () => {
       if (dialog.open) return; // the late event of an earlier job
       reject(new Superseded());
+      tell(`${title} was cancelled.`);
       request("/job", { lane, method: "DELETE" });
     };
   });
