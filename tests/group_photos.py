@@ -24,7 +24,12 @@ def find_patches(photo):
 
 
 def install(monkeypatch, name="toy", framer=find_patches, **fields):
-    update = {"name": name, "models": installed().get("toy").models, "framer": lambda: framer, **fields}
+    update = {
+        "name": name,
+        "models": installed().get("toy").models,
+        "framer": framer and (lambda: framer),
+        **fields,
+    }
     monkeypatch.setitem(installed().domains, name, DOMAIN.model_copy(update=update))
 
 

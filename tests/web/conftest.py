@@ -1,28 +1,37 @@
+import os
 import shutil
 import threading
 from contextlib import ExitStack
 
 import httpx
 import pytest
+from editor_page import Editor
 from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 from styleflow_core.web.server import EditorServer
 
+PATIENCE_MS = 60_000
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+BROWSERS = {
+    "chromium": ("chromium", {"args": QUIET_CHROMIUM}),
+    "firefox-esr": ("firefox", {"channel": "moz-firefox"}),
+}
 
 
 @pytest.fixture
 def serve(toy):
-    """Start a real server on a free port. Gives a client for it."""
+    """Start a real server, by default on a free port. Gives a client for it, whose `stop` ends the server."""
     with ExitStack() as cleanup:
 
-        def serve(*domains, **options):
-            server = EditorServer(domains, {"device": "cpu", **options}, port=0)
+        def serve(*domains, port=0, **options):
+            server = EditorServer(domains, {"device": "cpu", **options}, port)
             thread = threading.Thread(target=server.start)
             thread.start()
-            cleanup.callback(thread.join)
-            cleanup.callback(setattr, server, "should_exit", True)
-            return cleanup.enter_context(httpx.Client(base_url=server.url, timeout=300, trust_env=False))
+            client = cleanup.enter_context(httpx.Client(base_url=server.url, timeout=300, trust_env=False))
+            client.stop = lambda: (setattr(server, "should_exit", True), thread.join())
+            cleanup.callback(client.stop)
+            return client
 
         yield serve
 
@@ -43,10 +52,39 @@ def photo(toy, tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=60_000)
+    name = os.environ.get("STYLEFLOW_TEST_BROWSER", "chromium")
+    if not (program := shutil.which(name)):
+        pytest.skip(f"{name} is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    engine, options = BROWSERS[name]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+        yield playwright[engine].launch(executable_path=program, **options)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a tab. A script error, or a request to anywhere else, fails the test."""
+    context, faults = browser.new_context(viewport={"width": 1100, "height": 760}), []
+    context.set_default_timeout(PATIENCE_MS)
+
+    def visit(client, path="/"):
+        page, home = context.new_page(), str(client.base_url)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on(
+            "request", lambda sent: sent.url.startswith((home, "blob:", "data:")) or faults.append(sent.url)
+        )
+        page.goto(home + path)
+        return Editor(page)
+
+    yield visit
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def editor(visit, client):
+    editor = visit(client)
+    editor.page.get_by_role("button", name="seed 3", exact=True).click()
+    editor.shows("seed 3")
+    return editor

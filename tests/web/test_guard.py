@@ -40,7 +40,7 @@ def test_no_path_in_a_request_is_read(client, toy, toy_folder, photo, tmp_path):
     origin = {"kind": "latent", "key": str(tmp_path / "private"), "name": "private.npz"}
     assert client.post("/domains/toy/describe", json={"origin": origin}).status_code == 422
     assert client.post("/domains/toy/describe", json=SEED | {"model": str(toy_folder)}).status_code == 422
-    assert "not a picture" in client.post("/uploads/toy/open", params={"name": str(photo)}).json()["error"]
+    assert "not a picture" in client.post("/uploads/open", params={"name": str(photo)}).json()["error"]
     assert client.get("/%2e%2e/app.py").status_code == 404
 
 
@@ -48,7 +48,7 @@ def test_a_latent_file_is_not_unpacked_without_bound(client, toy, tmp_path):
     toy.from_seed(1).save_latent(tmp_path / "a.npz")
     with np.load(tmp_path / "a.npz") as arrays:
         np.savez_compressed(file := io.BytesIO(), **arrays, photo=np.zeros((5000, 5000, 3), np.uint8))
-    reply = client.post("/uploads/toy/open?name=a.npz", content=file.getvalue())
+    reply = client.post("/uploads/open?name=a.npz", content=file.getvalue())
     assert reply.json()["error"].startswith("a.npz would unpack to")
 
 
@@ -58,8 +58,8 @@ def test_a_latent_file_is_not_unpacked_without_bound(client, toy, tmp_path):
         ("/domains/toy/describe", {"json": SEED | {"changes": ["level=99"]}}, "level cannot be '99'"),
         ("/domains/toy/preview", {"json": {"origin": {"kind": "seed", "seed": "x"}}}, "That seed cannot"),
         ("/domains/boats/describe", {"json": SEED}, "Unknown domain 'boats'"),
-        ("/uploads/toy/open?name=dir/cat.jpg", {"content": b"meow"}, "cat.jpg is not a picture"),
-        ("/uploads/toy/open?name=w.npy", {"content": b""}, "w.npy is empty"),
+        ("/uploads/open?name=dir/cat.jpg", {"content": b"meow"}, "cat.jpg is not a picture"),
+        ("/uploads/open?name=w.npy", {"content": b""}, "w.npy is empty"),
     ],
 )
 def test_mistakes_are_told_in_words(client, path, request_content, words):

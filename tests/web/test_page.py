@@ -1,10 +1,11 @@
-"""The page in headless Chromium."""
+"""The page in a headless browser, from end to end."""
 
 import re
 import threading
 
 import numpy as np
 import pytest
+from editor_page import pixel, top_band
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -12,90 +13,6 @@ import styleflow_core as styleflow
 from styleflow_core.domain.registry import installed
 from styleflow_core.networks.backbones import build_backbone
 from styleflow_core.projection import perceptual
-
-
-class Editor:
-    """One tab, as a user works it."""
-
-    def __init__(self, page):
-        self.page = page
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True).filter(visible=True)
-
-    def control(self, name, within="#controls"):
-        return self.page.locator(within).get_by_role("group", name=name, exact=True)
-
-    def number(self, name):
-        return float(self.control(name).get_by_role("spinbutton").input_value())
-
-    def type(self, name, value):
-        box = self.control(name).get_by_role("spinbutton")
-        box.fill(str(value))
-        box.press("Enter")
-
-    def open_seed(self, seed):
-        self.page.get_by_label("Seed", exact=True).fill(str(seed))
-        self.button("Open seed").click()
-        self.shows(f"seed {seed}")
-
-    def open_file(self, path):
-        self.page.locator("#quality").select_option("fast")
-        self.page.locator("#open-file").set_input_files(path)
-
-    def shows(self, *steps, current=-1):
-        """Wait until the strip has these steps, and the full picture is on the stage."""
-        expect(self.page.locator("#steps .caption")).to_have_text(list(steps))
-        expect(self.page.locator("#steps .tile").nth(current)).to_have_attribute("aria-current", "step")
-        self.settle()
-        expect(self.page.locator("#canvas")).to_have_attribute("data-showing", "full")
-
-    def settle(self):
-        expect(self.page.locator("#editor")).to_have_attribute("aria-busy", "false")
-
-    def colour(self, x, y):
-        """Of the stage, at these shares of its width and height."""
-        read = "(c, [x, y]) => [...c.getContext('2d').getImageData(x * c.width, y * c.height, 1, 1).data]"
-        return self.page.locator("#canvas").evaluate(read, [x, y])[:3]
-
-    def download(self, name, folder):
-        with self.page.expect_download() as waiting:
-            self.button(name).click()
-        waiting.value.save_as(path := folder / waiting.value.suggested_filename)
-        return path
-
-
-def top_band(picture):
-    return pytest.approx(picture.render().getpixel((32, 3)), abs=4)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a tab. A script error, or a request to anywhere else, fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1100, "height": 760}), []
-    context.set_default_timeout(60_000)
-
-    def visit(client, path="/"):
-        page, home = context.new_page(), str(client.base_url)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on(
-            "request", lambda sent: sent.url.startswith((home, "blob:", "data:")) or faults.append(sent.url)
-        )
-        page.goto(home + path)
-        return Editor(page)
-
-    yield visit
-    context.close()
-    assert not faults
-
-
-@pytest.fixture
-def editor(visit, client):
-    editor = visit(client)
-    editor.page.get_by_role("button", name="seed 3", exact=True).click()
-    editor.shows("seed 3")
-    return editor
 
 
 def test_every_kind_of_control_edits_and_shows_what_is_measured(editor, toy):
@@ -136,8 +53,11 @@ def test_a_drag_skips_to_the_newest_position_and_is_one_edit(editor, toy):
     held[0].continue_()
     editor.settle()
     change = f"level={slider.input_value()}"
-    assert [order["dragged"] for order in dragged][1:] == [change]
-    assert editor.colour(0.5, 0.06) == top_band(toy.from_seed(3).edit(change, checks=1))
+    _, (first, second, share) = [order["dragged"].values() for order in dragged]
+    ends = [float(knot.removeprefix("level=")) for knot in (first, second)]
+    assert ends[0] + share * (ends[1] - ends[0]) == pytest.approx(float(slider.input_value()), abs=0.06)
+    knots = [toy.from_seed(3).edit(knot, checks=1).render() for knot in (first, second)]
+    assert editor.colour(0.5, 0.06) == pixel(Image.blend(*knots, share), 32, 3)
     expect(page.locator("#steps .caption")).to_have_count(1)
     page.mouse.up()
     editor.shows("seed 3", change)
@@ -167,7 +87,7 @@ def test_history_branches_and_outlives_a_reload_a_second_tab_and_saving(editor, 
     other.button("Redo").click()
     other.shows("seed 3", "level=1", "hue=red")
     other.button("Open").click()
-    other.page.locator("#recent").get_by_role("button", name="seed 8").click()
+    other.page.locator("#recent").get_by_role("button", name="seed 8", exact=True).click()
     other.shows("seed 8", "level=-1")
 
 
@@ -180,7 +100,10 @@ def test_transfer_and_samples(editor, toy, photo):
     for name in ("level", "glow"):
         page.get_by_role("checkbox", name=name).check()
     editor.button("Transfer the ticked attributes").click()
-    editor.shows("seed 3", re.compile(r"level=\S+, glow=\S+,\S+"))
+    editor.shows("seed 3", re.compile(r"^level=\S+, glow transferred$"))
+    expect(page.locator("#report span")).to_contain_text(
+        ["level: was", "glow: asked as in the second picture"]
+    )
     assert editor.number("level") == pytest.approx(toy.attributes(photo)["level"], abs=0.2)
 
     editor.button("Samples").click()
@@ -190,7 +113,7 @@ def test_transfer_and_samples(editor, toy, photo):
     expect(page.locator("#sample-grid img[src]")).to_have_count(9)
     editor.button("sample 4").click()
     editor.shows("sample 4")
-    assert editor.colour(0.5, 0.06) == top_band(next(toy.sample(hue="green", seed=4)))
+    assert editor.colour(0.5, 0.06) == top_band(next(toy.sample(hue="green", seed=4, tries=1)))
 
 
 def test_the_keyboard_is_enough_in_a_narrow_window(visit, client):
@@ -245,7 +168,8 @@ def test_projection_shows_its_progress_and_can_be_cancelled(visit, client, photo
     editor = visit(client)
     editor.open_file(photo)
     expect(editor.page.locator("#progress")).to_have_js_property("value", 0.4)
-    editor.button("Cancel").click()
+    editor.button("Cancel").dblclick()  # which lies over the gallery
+    expect(editor.page.get_by_role("alert")).to_have_text(f"Opening {photo.name} was cancelled.Dismiss")
     editor.open_seed(2)
     assert stopped.is_set()
     expect(editor.page.get_by_role("alert")).to_be_hidden()
@@ -269,23 +193,12 @@ def test_a_toy_photo_from_upload_to_export(visit, client, toy, photo, tmp_path):
         toy.from_latent(editor.download("Download latent", tmp_path)).latent, expected.latent
     )
     editor.page.locator("#sweep-name").select_option("hue")
-    editor.page.locator("#sweep-format").select_option("gif")
     editor.page.locator("#sweep-frames").fill("3")
+    editor.page.locator("#sweep-format").select_option("gif")
     assert Image.open(editor.download("Download sweep", tmp_path)).n_frames == 4  # there and back
-
-
-def test_after_a_restart_an_upload_is_reported_gone(visit, client, toy, tmp_path):
-    toy.from_seed(1).save_latent(tmp_path / "kept.npz")
-    editor = visit(client)
-    editor.open_file(tmp_path / "kept.npz")
-    editor.shows("kept.npz")
-    editor.page.reload()
-    editor.shows("kept.npz")
-    restarted = client.get("/domains/toy").json() | {"key_prefix": "another run"}
-    editor.page.route("**/domains/toy", lambda route: route.fulfill(json=restarted))
-    editor.page.reload()
-    expect(editor.page.get_by_role("alert")).to_contain_text("kept.npz is no longer open")
-    editor.open_seed(2)
+    editor.page.get_by_label("Picture format").select_option("jpg")
+    for code in ("#shell", "#python"):
+        expect(editor.page.locator(code)).to_contain_text("me-edited.jpg")
 
 
 @pytest.fixture
@@ -301,9 +214,6 @@ def test_a_face_from_upload_to_export(visit, serve, real_perceptual, tmp_path):
     original.paste(faces.from_seed(1).image().resize((400, 400)), (40, 40))
     original.save(tmp_path / "portrait.png")
     editor = visit(serve("toy", "faces"))
-    editor.button("Close").click()
-    editor.page.get_by_label("Domain").select_option("faces")
-    expect(editor.page.locator("#index-title")).to_contain_text("face")
     editor.open_file(tmp_path / "portrait.png")
     editor.shows("portrait.png")
     age = editor.number("age")

@@ -6,12 +6,12 @@ import pytest
 from styleflow_core.compositing.scene import Scene
 from styleflow_core.models.pictures import PictureState
 from styleflow_core.web.recipes import FileOrigin, Recipe, SeedOrigin
-from styleflow_core.web.studio import KEPT_PICTURES, KEPT_SHELVES, Studio
+from styleflow_core.web.studio import KEPT_PICTURES, KEPT_UPLOADS, Studio
 
 
 @pytest.fixture
-def studio(toy, tmp_path):
-    return Studio("toy", {"device": "cpu"}, tmp_path)
+def studio(toy):
+    return Studio("toy", {"device": "cpu"})
 
 
 def alive(kind):
@@ -33,9 +33,9 @@ def test_a_thousand_edits_keep_a_bounded_number_of_pictures_and_lose_none(studio
 
 
 def test_only_a_few_photos_stay_in_memory(studio, toy, photo):
-    picture = toy.from_photo(photo, quality="fast")
+    toy.from_photo(photo, quality="fast").save_latent(latent := photo.with_suffix(".npz"))
     before = alive(Scene)
-    for _ in range(KEPT_SHELVES + 3):
-        origin = FileOrigin(kind="photo", key=studio.keep(picture), name="a.png")
+    for _ in range(KEPT_UPLOADS + 3):
+        origin = FileOrigin(kind="photo", key=studio.keep(toy.from_latent(latent)), name="a.png")
         studio.picture(Recipe(origin=origin, changes=["level=1", "lit=0"]), lambda share: None)
-    assert alive(Scene) - before == KEPT_SHELVES
+    assert alive(Scene) - before == KEPT_UPLOADS
