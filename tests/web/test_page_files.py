@@ -14,7 +14,6 @@ from playwright.sync_api import expect
 
 import styleflow_core as styleflow
 from styleflow_core.domain.manifest import MANIFEST, Manifest
-from styleflow_core.domain.registry import installed
 from styleflow_core.domain.sources import Download
 
 
@@ -123,9 +122,16 @@ def test_uploads_that_are_gone_for_good_are_named_once(visit, client, serve, toy
     expect(editor.page.get_by_role("alert")).to_be_hidden()
 
 
-def test_each_file_goes_to_its_own_domain(visit, serve, pair, toy, monkeypatch, tmp_path):
-    group_photos.install(monkeypatch, "any", framer=None)
-    group_photos.install(monkeypatch, "boats", framer=lambda photo: [], subject="boat")
+def changed_model(source, folder, **entries):
+    shutil.copytree(source, folder)
+    Manifest.read(folder / MANIFEST).model_copy(update=entries).write(folder / MANIFEST)
+    return folder
+
+
+def test_each_file_goes_to_its_own_domain(visit, serve, pair, toy_folder, monkeypatch, tmp_path):
+    for name, framer in (("any", None), ("boats", lambda photo: [])):
+        model = changed_model(toy_folder, tmp_path / name, domain=name)
+        group_photos.install(monkeypatch, name, framer, subject="boat", models={"bands": model})
     styleflow.load("boats", device="cpu").from_seed(1).save_latent(tmp_path / "boat.npz")
     editor = visit(serve("any", "boats", "toy"))
     page = editor.page
@@ -156,15 +162,14 @@ def test_a_first_download_can_fail_and_be_tried_again(visit, serve, toy_folder, 
     monkeypatch.setenv("STYLEFLOW_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     (published := tmp_path / "published").mkdir()
-    model = shutil.copytree(toy_folder, tmp_path / "model")
     with ThreadingHTTPServer(
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=published)
     ) as host:
         threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
         name = "flow.safetensors"
         flow = Download(url=f"http://127.0.0.1:{host.server_port}/{name}", filename=name, licence="none")
-        Manifest.read(model / MANIFEST).model_copy(update={"flow": flow}).write(model / MANIFEST)
-        installed().domains["toy"].models["bands"] = model
+        model = changed_model(toy_folder, tmp_path / "model", flow=flow)
+        group_photos.install(monkeypatch, models={"bands": model})
         editor = visit(serve("toy"))
         card, status = editor.page.locator(".card"), editor.page.locator("#gallery-status")
         expect(card).to_contain_text("Downloads weights on first use")
