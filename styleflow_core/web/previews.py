@@ -14,13 +14,14 @@ from torch import Tensor
 from styleflow_core.api.picture import Picture
 from styleflow_core.compositing.optical_flow import optical_flow
 from styleflow_core.compositing.scene import Scene
+from styleflow_core.domain.protocols import Subject
 from styleflow_core.models.pictures import PictureState
 from styleflow_core.networks.maps import displaced
 from styleflow_core.networks.pictures import to_image, to_tensor
-from styleflow_core.networks.resizing import resize
-from styleflow_core.photos.framing import whole_frame
+from styleflow_core.photos.canvas import Canvas
 from styleflow_core.photos.photo import Photo
 
+MARGIN = 0.25  # of the frame: enough of what lies around a subject to hold it in place
 KEPT_KNOTS = 64
 KEPT_MORPHS = 16
 KEPT_SUBJECTS = 4
@@ -68,13 +69,18 @@ class Previews:
         return to_image(self._morphs[key].at(share))
 
     def _small(self, state: PictureState) -> Picture:
-        """With nothing of its photo but the frame, at the preview's size, and no mask: the page lays that on."""
+        """In a cut from its photo at the preview's scale, and with no mask: the page lays that on."""
         if (scene := state.scene) is None:
             return Picture(state if state.mask is None else replace(state, mask=None, known_readings=None))
         if scene not in self._scenes:
-            frame = to_image(resize(scene.framed, state.parts.preview.size))
-            photo, subject = Photo.from_image(frame), whole_frame(frame)
-            self._scenes[scene] = Scene(
-                photo, subject, scene.framed, scene.ws, scene.tools, scene.reconstruction
-            )
+            self._scenes[scene] = _reduced(scene)
         return Picture(replace(state, scene=self._scenes[scene], mask=None, unedited=state.unedited or state))
+
+
+def _reduced(scene: Scene) -> Scene:
+    canvas = Canvas.around(scene.subject, scene.photo, max(scene.tools.preview.size), MARGIN)
+    photo, subject = (
+        Photo.from_image(to_image(canvas.cut(scene.photo))),
+        Subject(canvas.corners, scene.subject.mask),
+    )
+    return Scene(photo, subject, scene.framed, scene.ws, scene.tools, scene.reconstruction)

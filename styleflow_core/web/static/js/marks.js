@@ -21,11 +21,12 @@ export class Marks {
   }
 
   /** `inView` takes shares of the photo to shares of the view. A mark sits at the foot of its frame, off the subject. */
-  place(inView) {
+  place(inView, isZoomed) {
     this.#frames.forEach((frame, index) => {
-      const [left, top] = inView(mean(frame.slice(2))).map((share) => `${100 * share}%`);
+      const foot = inView(mean(frame.slice(2)));
+      const [left, top] = foot.map((share) => `${100 * share}%`);
       const mark = this.#list.children[index];
-      mark.hidden = inView(mean(frame)).some((share) => share < 0 || share > 1);
+      mark.hidden = (isZoomed ? foot : inView(mean(frame))).some((share) => share < 0 || share > 1);
       mark.style.setProperty("--left", left);
       mark.style.setProperty("--top", top);
     });

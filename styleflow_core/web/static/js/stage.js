@@ -164,6 +164,6 @@ export class Stage {
     byId("whole").ariaPressed = whole && !isZoomed;
     byId("zoom").ariaPressed = isZoomed;
     byId("scale").textContent = `${Math.round(100 * scale)}%`;
-    this.#marks.place((place) => place.map((share, axis) => (share * size[axis] - start[axis]) / extent[axis]));
+    this.#marks.place((place) => place.map((share, axis) => (share * size[axis] - start[axis]) / extent[axis]), isZoomed);
   }
 }
