@@ -89,7 +89,8 @@ class Scene:
         preview, effects = self.tools.preview, self.tools.effects(names)
         steps = STEPS if any(effect.drags for effect in effects) else 1
         after = self._drawing(ws, render=render)
-        way = [preview.of(ws.lerp(self.ws, step / steps), render=False) for step in range(steps)]
+        codes = [ws, *(ws.lerp(self.ws, step / steps) for step in range(1, steps))]  # `ws` is drawn already
+        way = [preview.of(code, render=False) for code in codes]
         flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
         return Materials(
             self._photo if render else self._coarse_photo,
