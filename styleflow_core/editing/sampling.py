@@ -21,11 +21,20 @@ NEIGHBOURS = 48
 class Condition(Edit):
     """What a sample was to have, and what it has. `before` is the typical picture's value."""
 
+    near: bool = False
+    """Within a few tolerances, which is no failure even if the typical picture lies nearer still."""
+
     @classmethod
     def of(cls, attribute: Attribute, change: Change, typical: Reading, reached: Reading) -> "Condition":
         goal = attribute.target(change.value, typical)
         # A sample does not start from the typical picture, so near is enough, however little that differs.
-        return cls.measured(attribute, change, typical, goal, reached, least_size=4 * attribute.tolerance)
+        reach = 4 * attribute.tolerance
+        measured = cls.measured(attribute, change, typical, goal, reached, least_size=reach)
+        return measured.model_copy(update={"near": attribute.miss(typical, reached, goal) <= reach})
+
+    @property
+    def failed(self) -> bool:
+        return super().failed and not self.near
 
     def __str__(self) -> str:
         reached = (
@@ -81,19 +90,23 @@ def sample(
 
     z = truncation * typical.ws.new_tensor(random.standard_normal((1, typical.ws.shape[1])))
     ws = flow.cnf.from_noise(z, condition).repeat(len(typical.ws), 1)
-    measure = readings_of.preview or readings_of.render
-    readings = measure(ws)
+    readings = readings_of.render(ws)
+    measure = readings_of.calibrated(ws, readings, flow.codings)
     aims = {name: Aim(goal, Subset(rows=tuple(range(len(ws))))) for name, goal in goals.items()}
     start = Attempt(editor.encode(ws, readings), readings)
     result = land(start, aims, measure, CHECKS if editor.correct else 0)
-    readings = readings_of.render(result.encoding.ws)
+    if result is not start:
+        readings = readings_of.render(result.encoding.ws)
     state = State(result.encoding.ws, readings, readings)
     return Sample(state, _conditions(editor, changes, typical, state), seed, truncation)
 
 
 def twin(editor: Editor, drawn: Sample, change: Change, typical: State, readings_of: ReadingsOf) -> Sample:
     """The same sample, edited to another value of one condition. All are checked again."""
-    state = editor.apply(drawn.state, change, readings_of, EditOptions())
+    # As earlier edits, the other conditions are held more tightly than an untouched attribute is.
+    held = replace(drawn.state, edits=drawn.conditions[:-1])
+    edited = editor.apply(held, change, readings_of, EditOptions())
+    state = State(edited.ws, edited.readings, edited.readings)
     changes = [*(condition.change for condition in drawn.conditions), change]
     return replace(drawn, state=state, conditions=_conditions(editor, changes, typical, state))
 

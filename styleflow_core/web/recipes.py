@@ -11,7 +11,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 from styleflow_core.domain.frozen import Frozen
 
 MOST_STEPS = 2000
-SAMPLE_TRIES = 1  # a grid shows its misses, and stored histories name their samples by the first draw
+SAMPLE_TRIES = 1  # a grid is quick, and shows its misses
 
 
 def _bare_name(text: str) -> str:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from styleflow_core.editing.changes import Change
 from styleflow_core.editing.sample_plans import SamplePlan
+from styleflow_core.editing.sampling import Condition
 from styleflow_core.training.label_table import read_label_table
 
 pytestmark = pytest.mark.usefixtures("toy")
@@ -73,6 +74,12 @@ def test_a_miss_is_drawn_again(toy):
     once, again = met(1), met(4)
     assert sum(hit for hit, _ in once) < sum(hit for hit, _ in again)
     assert all(np.array_equal(w, later) for (hit, w), (_, later) in zip(once, again, strict=True) if hit)
+
+
+def test_only_a_wide_miss_is_a_failure(toy):
+    level, asked = toy.domain.attribute("level"), Change.parse("level=0.4")
+    near, wide = (Condition.of(level, asked, [0.0], [reached]) for reached in (0.1, -0.5))
+    assert [(each.on_target, each.failed) for each in (near, wide)] == [(False, False), (False, True)]
 
 
 def test_render_and_edit_take_several_seeds(run, toy):

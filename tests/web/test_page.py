@@ -39,15 +39,16 @@ def test_every_kind_of_control_edits_and_shows_what_is_measured(editor, toy):
 
 
 def test_a_drag_skips_to_the_newest_position_and_is_one_edit(editor, toy):
-    page, held = editor.page, []
+    page, held, dragged = editor.page, [], []
+    slider = page.get_by_role("slider", name="level")
+    box = slider.bounding_box()
+    above = round(editor.number("level") + 0.8, 1)
+    with page.expect_response(lambda reply: f"level={above:g}" in (reply.request.post_data or "")):
+        page.mouse.move(box["x"] + 0.3 * box["width"], middle := box["y"] + box["height"] / 2)  # it prepares
     page.route("**/preview", lambda route: held.append(route), times=1)  # as if the server were slow
-    dragged = []
     page.on(
         "request", lambda sent: "dragged" in (sent.post_data or "") and dragged.append(sent.post_data_json)
     )
-    slider = page.get_by_role("slider", name="level")
-    box = slider.bounding_box()
-    page.mouse.move(box["x"] + 0.3 * box["width"], middle := box["y"] + box["height"] / 2)
     page.mouse.down()
     page.mouse.move(box["x"] + 0.58 * box["width"], middle, steps=20)
     held[0].continue_()

@@ -7,15 +7,16 @@ import { scaleOf } from "./scales.js";
 
 /**
  * `commit` is called with a change, such as "name=1", and `drag` with a place between two. Both also get the
- * attribute's name, and whether this revises its last change.
+ * attribute's name, and whether this revises its last change. `approach` gets the changes that a drag is about to need.
  */
-export function makeControls(attributes, container, { drag, commit }) {
+export function makeControls(attributes, container, { drag, commit, approach }) {
   const controls = attributes.map((attribute) => {
     const { name, kind, unit = kind === "angle" ? "degrees" : "", description } = attribute;
     const change = (value = null) => (value === null ? null : `${name}=${value}`);
     const { parts, show } = KINDS[kind](attribute, {
       drag: ({ first, second, share }, revising) => drag({ first: change(first), second: change(second), share }, name, revising),
       commit: (value, revising) => commit(change(value), name, revising),
+      approach: approach && ((values) => approach(values.map(change))),
     });
     const note = element("span", { className: "quiet" }, unit);
     const title = element("span", { className: "name", title: description }, name.replaceAll("_", " "), note);

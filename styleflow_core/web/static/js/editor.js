@@ -14,6 +14,7 @@ import { Tiles } from "./tiles.js";
 import { waitFor } from "./waiting.js";
 
 const KEPT_IMAGES = 16;
+const HOVER_MS = 200;
 const LANE = "stage";
 
 export class Editor {
@@ -28,6 +29,7 @@ export class Editor {
   #brush = new Brush(this.#stage, (strokes) => this.#add(({ current }) => [current, [{ changes: [], strokes }]]));
   #strip = new Strip(this.tiles, (choose) => this.goTo(choose));
   #controls;
+  #hover;
 
   get hasUnsaved() {
     return this.tab.hasUnsaved || this.#brush.hasStrokes;
@@ -91,6 +93,7 @@ export class Editor {
     this.#controls = makeControls(model.attributes, byId("controls"), {
       drag: (dragged, name, revising) => this.#drag(dragged, revising && name),
       commit: (change, name, revising) => (revising ? this.#add((history) => history.revised(name, [change])) : this.commit([change])),
+      approach: (knots) => this.#prepareKnots(knots),
     });
   }
 
@@ -135,6 +138,19 @@ export class Editor {
       await this.#stage.showPreview(await ask("preview", { ...recipe, dragged }, LANE));
     };
     this.#then(show, { disposable: true });
+  }
+
+  /** While the pointer rests on a slider and nothing else is being done, so that a drag starts at once. */
+  #prepareKnots([first, ...rest]) {
+    clearTimeout(this.#hover);
+    this.#hover = null;
+    if (!first) return;
+    const timer = (this.#hover = setTimeout(async () => {
+      if (!this.#queue.isIdle) return this.#prepareKnots([first, ...rest]);
+      // The drag itself will tell of any failure.
+      await ask("preview", { ...this.history.recipe(), dragged: { first } }, "hover").catch(() => {});
+      if (timer === this.#hover) this.#prepareKnots(rest);
+    }, HOVER_MS));
   }
 
   #show(view) {

@@ -16,7 +16,7 @@ export class NumberGesture {
   #timer;
 
   /** `handle` is the slider or dial, and `place` puts it at a value. */
-  constructor(attribute, handle, place, { drag, commit }) {
+  constructor(attribute, handle, place, { drag, commit, approach }) {
     const scale = scaleOf(attribute);
     const ends = attribute.kind === "angle" ? {} : { min: scale.low, max: scale.high };
     const box = element("input", { type: "number", step: "any", placeholder: "any", ariaLabel: `${attribute.name} value`, ...ends });
@@ -50,6 +50,8 @@ export class NumberGesture {
     };
     // With no value yet, pressing the handle where it rests chooses that one.
     handle.addEventListener("pointerdown", () => this.#own === undefined && this.move(this.#value));
+    handle.onpointerenter = () => approach?.([-1, 1].map((way) => scale.between(this.#own, this.#own + way * scale.step).second));
+    handle.onpointerleave = () => approach?.([]);
     handle.onblur = handle.onpointerup = handle.onpointercancel = () => this.release();
   }
 

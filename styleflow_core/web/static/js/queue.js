@@ -15,6 +15,10 @@ export class Queue {
     return !this.#waiting.length;
   }
 
+  get isIdle() {
+    return !this.#running;
+  }
+
   async add(task, { disposable = false } = {}) {
     this.#waiting = [...this.#waiting.filter((entry) => !entry.disposable), { task, disposable }];
     if (this.#running) return;
