@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+PATIENCE_MS = 60_000
+
 
 class Editor:
     """One tab."""
@@ -65,6 +67,23 @@ class Editor:
             self.button(name).click()
         waiting.value.save_as(path := folder / waiting.value.suggested_filename)
         return path
+
+
+class FirefoxEditor(Editor):
+    """Playwright hears of no download that a script starts in Firefox, so this watches their folder."""
+
+    def __init__(self, page, downloads):
+        super().__init__(page)
+        self.downloads = downloads
+
+    def download(self, name, folder):
+        self.button(name).click()
+        for _ in range(PATIENCE_MS // 100):
+            self.page.wait_for_timeout(100)
+            files = list(self.downloads.iterdir())
+            if len(files) == 1 and files[0].suffix != ".part" and files[0].stat().st_size:
+                return files[0].rename(folder / files[0].name)
+        pytest.fail("nothing was downloaded")
 
 
 def top_band(picture):

@@ -22,12 +22,12 @@ from styleflow_core.cli.options import (
     SubjectIndex,
     Truncation,
     checked_changes,
+    declared_domain,
     load_model,
     one_source,
 )
 from styleflow_core.cli.progress import projection_bar
 from styleflow_core.cli.reports import Report
-from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.storage.outputs import check_output
 
@@ -109,7 +109,8 @@ def transfer(
     overwrite: Overwrite = False,
 ) -> None:
     """Copy chosen attributes from one picture to another."""
-    names = [installed().get(domain).attribute(name).name for text in copy for name in text.split(",")]
+    declared = declared_domain(domain, model)
+    names = [declared.attribute(name).name for text in copy for name in text.split(",")]
     one_source({"PHOTO": photo, "--seed": seed, "--latent": latent})
     one_source({"--from": source, "--from-seed": source_seed})
     if not is_picture_name(output):

@@ -5,13 +5,12 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
-from editor_page import Editor
+from editor_page import PATIENCE_MS, Editor, FirefoxEditor
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from styleflow_core.web.server import EditorServer
 
-PATIENCE_MS = 60_000
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 BROWSERS = {
     "chromium": ("chromium", {"args": QUIET_CHROMIUM}),
@@ -51,31 +50,38 @@ def photo(toy, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
     name = os.environ.get("STYLEFLOW_TEST_BROWSER", "chromium")
     if not (program := shutil.which(name)):
         pytest.skip(f"{name} is not on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     engine, options = BROWSERS[name]
     with sync_playwright() as playwright:
-        yield playwright[engine].launch(executable_path=program, **options)
+        yield playwright[engine].launch(executable_path=program, downloads_path=downloads, **options)
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, downloads):
     """Open a tab. A script error, or a request to anywhere else, fails the test."""
     context, faults = browser.new_context(viewport={"width": 1100, "height": 760}), []
     context.set_default_timeout(PATIENCE_MS)
 
     def visit(client, path="/"):
         page, home = context.new_page(), str(client.base_url)
-        page.on("pageerror", lambda error: faults.append(error))
+        in_firefox = browser.browser_type.name == "firefox"
+        # Firefox also reports the plain errors that the page raises in order to show them.
+        page.on("pageerror", lambda error: (in_firefox and error.name == "Error") or faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on(
             "request", lambda sent: sent.url.startswith((home, "blob:", "data:")) or faults.append(sent.url)
         )
         page.goto(home + path)
-        return Editor(page)
+        return FirefoxEditor(page, downloads) if in_firefox else Editor(page)
 
     yield visit
     context.close()

@@ -39,22 +39,30 @@ def test_every_kind_of_control_edits_and_shows_what_is_measured(editor, toy):
 
 
 def test_a_drag_skips_to_the_newest_position_and_is_one_edit(editor, toy):
-    page, held, dragged = editor.page, [], []
+    page = editor.page
+    page.evaluate("""() => {
+        const send = fetch;
+        window.dragged = [];
+        window.fetch = async (address, options) => {
+            if (options.body?.includes("dragged")) await (dragged.push(JSON.parse(options.body).dragged), window.slow);
+            return send(address, options);
+        };
+    }""")
     slider = page.get_by_role("slider", name="level")
     box = slider.bounding_box()
-    above = round(editor.number("level") + 0.8, 1)
-    with page.expect_response(lambda reply: f"level={above:g}" in (reply.request.post_data or "")):
-        page.mouse.move(box["x"] + 0.3 * box["width"], middle := box["y"] + box["height"] / 2)  # it prepares
-    page.route("**/preview", lambda route: held.append(route), times=1)  # as if the server were slow
-    page.on(
-        "request", lambda sent: "dragged" in (sent.post_data or "") and dragged.append(sent.post_data_json)
-    )
+    page.mouse.move(box["x"] + 0.3 * box["width"], middle := box["y"] + box["height"] / 2)
+    expect(page.locator("body")).to_have_js_property("ownerDocument.defaultView.dragged.length", 2)
+    prepared = page.evaluate("dragged")
+    nearest = [float(each["first"].removeprefix("level=")) - editor.number("level") for each in prepared]
+    assert nearest == pytest.approx([-0.8, 0.8], abs=0.11)
+
+    page.evaluate("void (window.slow = new Promise((answer) => (window.answer = answer)))")
     page.mouse.down()
     page.mouse.move(box["x"] + 0.58 * box["width"], middle, steps=20)
-    held[0].continue_()
+    page.evaluate("answer()")
     editor.settle()
     change = f"level={slider.input_value()}"
-    _, (first, second, share) = [order["dragged"].values() for order in dragged]
+    _, (first, second, share) = [each.values() for each in page.evaluate("dragged.slice(2)")]
     ends = [float(knot.removeprefix("level=")) for knot in (first, second)]
     assert ends[0] + share * (ends[1] - ends[0]) == pytest.approx(float(slider.input_value()), abs=0.06)
     knots = [toy.from_seed(3).edit(knot, checks=1).render() for knot in (first, second)]

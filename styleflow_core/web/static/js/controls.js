@@ -94,6 +94,8 @@ function angle(attribute, actions) {
     const { x, y, width, height } = dial.getBoundingClientRect();
     gesture.move((Math.atan2(clientX - x - width / 2, y + height / 2 - clientY) * 180) / Math.PI);
   };
+  // Firefox leaves an element where it is if any of it is in view.
+  dial.onfocus = () => dial.matches(":focus-visible") && dial.scrollIntoView({ block: "nearest" });
   dial.onpointerdown = (event) => {
     dial.setPointerCapture(event.pointerId);
     dial.onpointermove(event);

@@ -41,7 +41,8 @@ export const startFiles = {
 
   async keep(key, file) {
     (held.get(key) ?? (await hold(key))).file = file;
-    await inStore((store) => store.put(file, key));
+    // If the browser has no room, the copy in memory serves until a reload, and that is warned of.
+    await inStore((store) => store.put(file, key)).catch(() => {});
   },
 
   async keepOnly(keys) {
