@@ -15,7 +15,8 @@ from styleflow_core.editing.editor import CHECKS, EditOptions, Editor, State
 from styleflow_core.editing.readings import ReadingsOf
 from styleflow_core.errors import StyleFlowError
 
-NEIGHBOURS = 48
+NEAR = 0.5  # deviations of the data
+LEAST_NEIGHBOURS = 48
 
 
 class Condition(Edit):
@@ -83,7 +84,7 @@ def sample(
     if len(flow.examples):
         # Examples near what was asked supply the rest, so that it fits.
         distances = ((flow.examples - asked) / flow.cnf.condition_deviation * fixed).norm(dim=1)
-        nearest = distances.argsort()[: NEIGHBOURS if goals else None]
+        nearest = distances.argsort()[: max(int((distances <= NEAR).sum()), LEAST_NEIGHBOURS)]
         condition = torch.where(
             fixed, asked.clamp(*flow.bounds), flow.examples[nearest[random.integers(len(nearest))]]
         )
