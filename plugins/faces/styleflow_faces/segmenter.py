@@ -11,7 +11,7 @@ from torch import Tensor
 from styleflow_core.plugin import Subject, guided_filter, quick_precision, to_tensor
 from styleflow_faces.alignment import Frame
 from styleflow_faces.region_network import SIDE, RegionNetwork
-from styleflow_faces.regions import CLASSES
+from styleflow_faces.regions import CLASSES, ROLES
 from styleflow_faces.views import frame_view
 
 WIDE = 2.5  # frames: the second look, for long hair, shoulders and neighbours
@@ -37,6 +37,8 @@ class FaceSegmenter:
             to_look = small.widened(zoom).to_pixels(found.shape[1])
             weight = 1 if is_drawing else _placed(_fading(found.shape[1]), to_look, size)
             shares += weight * (np.stack([_placed(plane, to_look, size) for plane in found]) - shares)
+        if not is_drawing:
+            _drop_strays(shares, in_frame=np.asarray(weight) > 0.5)
         masks = _sharpened(torch.from_numpy(shares)[None], to_tensor(picture), 2 * abs(small.right))
         return dict(zip(CLASSES, masks[0], strict=True))
 
@@ -44,6 +46,17 @@ class FaceSegmenter:
         pixels = torch.from_numpy(frame_view(picture, frame, SIDE).pixels).permute(2, 0, 1)[None] / 127.5 - 1
         with quick_precision(pixels.device):
             return self.network(pixels)[0].float().softmax(0).contiguous().numpy()
+
+
+def _drop_strays(shares: np.ndarray, in_frame: np.ndarray) -> None:
+    """The wide look can take a bare wall for hair. So it may only continue what reaches into the frame."""
+    own = [index for index, name in enumerate(CLASSES) if ROLES[name] == "subject"]
+    person = shares[[*own, CLASSES.index("front")]].sum(0) > 0.5
+    # Each pixel goes with the nearest piece, so that soft edges stay whole.
+    _, pieces = cv2.distanceTransformWithLabels((~person).astype(np.uint8), cv2.DIST_L2, 3)
+    strays = shares[own] * ~np.isin(pieces, pieces[person & in_frame])
+    shares[own] -= strays
+    shares[CLASSES.index("background")] += strays.sum(0)
 
 
 def _sharpened(shares: Tensor, picture: Tensor, side: float) -> Tensor:

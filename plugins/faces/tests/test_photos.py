@@ -42,6 +42,13 @@ def test_the_segmenter_finds_each_region_at_the_photos_resolution(faces):
         assert max(masks, key=lambda region: masks[region][y, x]) == name
 
 
+def test_a_bare_wall_beside_the_frame_is_not_hair(faces):
+    photo = Image.new("RGB", (700, 480), "gray")
+    photo.paste(faces.from_seed(1).image().resize((400, 400)), (40, 40))
+    hair = faces.domain.segmenter()(photo, faces.subjects(photo)[0])["hair"]
+    assert hair[70, 240] > 0.9 and hair[:, 480:].max() < 0.05
+
+
 def test_a_turn_leaves_the_neighbours_face_alone(pair):
     turned = pair.shift(yaw=15)
     assert turned.edits[0].delivered > 0.6
