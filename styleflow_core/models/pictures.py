@@ -111,6 +111,10 @@ class PictureState:
         unedited = self.scene.photo.image() if self.scene else (self.unedited or self).render()
         return Image.composite(image, unedited, self.mask)
 
+    def photo(self) -> Photo:
+        """The same as `image`, but an unmasked photo's pixels are not copied."""
+        return self._painted[0] if self.scene and self.mask is None else Photo.from_image(self.image())
+
     @torch.no_grad()
     def render(self) -> Image.Image:
         if self._paints and not self.scene:
@@ -235,7 +239,7 @@ class PictureState:
                 paints[name] = colour
         return paints
 
-    @cached_property
+    @property  # not kept, since each step of a history would hold a whole photo
     @torch.no_grad()
     def _painted(self) -> tuple[Photo, dict[str, tuple[Colour | None, Colour | None]]]:
         """The whole picture with every edit, and each painted attribute's colour before and after."""

@@ -18,7 +18,7 @@ from styleflow_core.storage.outputs import Inputs, check_output
 
 
 def save_picture(
-    image: Image.Image,
+    picture: Image.Image | Photo,
     path: Path,
     record: Mapping[str, Any] | None = None,
     *,
@@ -32,7 +32,8 @@ def save_picture(
     check_output(path, is_our_picture, inputs, overwrite=overwrite)
     if format.name == "HEIF":
         enable_heif()
-    photo = Photo.from_image(image)  # which leaves behind all metadata that is not known to be safe
+    # A photo holds only metadata that is known to be safe.
+    photo = picture if isinstance(picture, Photo) else Photo.from_image(picture)
     stored, profile = _as_format_allows(photo, format)
     options = _options(photo, format, record) | ({"icc_profile": profile} if profile else {})
     try:
