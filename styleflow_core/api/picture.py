@@ -21,7 +21,7 @@ from styleflow_core.editing.subject_changes import for_subject
 from styleflow_core.models.groups import Group, Subjects
 from styleflow_core.models.latent_files import save_latent
 from styleflow_core.models.pictures import PictureState
-from styleflow_core.photos.opening import open_photo
+from styleflow_core.photos.photo import Photo
 from styleflow_core.photos.saving import save_picture
 from styleflow_core.projection.projectors import Progress
 
@@ -138,6 +138,10 @@ class Picture:
         """The full picture; for a photo, all of it. With a `mask`, edits show only where that is white."""
         return self._group.image(self.state if mask is None else self.masked(mask).state)
 
+    def photo(self) -> Photo:
+        """`image()` as the core holds it, which spares a large photo two copies."""
+        return self._group.photo(self.state)
+
     def render(self) -> Image.Image:
         """The generator's own picture of the code, with nothing of a photo."""
         return self.state.render()
@@ -150,7 +154,7 @@ class Picture:
         """Write `image()`, with a record of the edits. Only with `overwrite` does it replace another's file."""
         shown = self if mask is None else self.masked(mask)
         save_picture(
-            shown.image(), Path(path), shown.record(), inputs=shown.state.inputs, overwrite=overwrite
+            shown.photo(), Path(path), shown.record(), inputs=shown.state.inputs, overwrite=overwrite
         )
 
     def save_latent(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -169,7 +173,7 @@ class Picture:
 
     def _repr_png_(self) -> bytes:
         """How a notebook shows it."""
-        shown = open_photo(self.image()).srgb()
+        shown = self.photo().srgb()
         shown.thumbnail((NOTEBOOK_SIDE, NOTEBOOK_SIDE))
         shown.save(content := BytesIO(), "PNG")
         return content.getvalue()

@@ -75,7 +75,7 @@ class EditJob:
         )
         edited, outcomes = self._through(start, steps, progress)
         stored = {"job": self._fingerprint(path), "outcomes": [outcome.model_dump() for outcome in outcomes]}
-        save_picture(edited.image(), output, edited.record() | stored, overwrite=overwrite)
+        save_picture(edited.photo(), output, edited.record() | stored, overwrite=overwrite)
         return edited, outcomes
 
     def _steps(self, own: int, count: int) -> list[Step]:

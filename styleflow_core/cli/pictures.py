@@ -104,7 +104,7 @@ def edit(
     ] = "accurate",
     rows: Annotated[str | None, Option(help="The rows of W+ to change, like 0-3,7.")] = None,
     method: Annotated[
-        str, Option(help=f"{', '.join(METHODS)}. All but the first are the paper's rivals.")
+        str, Option(help=f"{', '.join(METHODS)}. All but the first are the paper's baselines.")
     ] = DEFAULT,
     mask: Annotated[Path | None, Option(help="A picture that is white where edits may show.")] = None,
     model: ModelName = None,

@@ -14,7 +14,6 @@ from styleflow_core.domain.protocols import Subject
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.models import origins
 from styleflow_core.models.pictures import PictureState
-from styleflow_core.photos.opening import open_photo
 from styleflow_core.photos.photo import Photo
 from styleflow_core.projection.projectors import QUALITY, Progress
 
@@ -84,15 +83,18 @@ class Group:
         return state.record | {"edits": edits}
 
     def image(self, state: PictureState) -> Image.Image:
+        return self.photo(state).image() if self._edited_others else state.image()
+
+    def photo(self, state: PictureState) -> Photo:
         if not self._edited_others:
-            return state.image()
+            return state.photo()
         return self._joined([each for _, each in self._all(state)], state.mask)
 
     def flattened(self, state: PictureState) -> PictureState:
         """The chosen subject, in a photo that has the others' edits."""
         if not self._edited_others:
             return state
-        return _laid_on(open_photo(self._joined(self._edited_others, state.mask)), state)
+        return _laid_on(self._joined(self._edited_others, state.mask), state)
 
     @property
     def _edited_others(self) -> list[PictureState]:
@@ -101,18 +103,20 @@ class Group:
     def _all(self, state: PictureState) -> list[tuple[int, PictureState]]:
         return sorted({**self.others, self.index: state}.items())
 
-    def _joined(self, states: Sequence[PictureState], mask: Image.Image | None) -> Image.Image:
+    def _joined(self, states: Sequence[PictureState], mask: Image.Image | None) -> Photo:
         """Where two edits meet, the smaller subject's is composited anew on the result of the larger's."""
         original = photo = self.subjects.scene.photo
         for state in states:
             unmasked = state if state.mask is None else replace(state, mask=None)
-            alone = open_photo(unmasked.image())
+            alone = unmasked.photo()
             changed = alone.pixels != original.pixels
             if (changed & (photo.pixels != original.pixels)).any():
-                photo = open_photo(_laid_on(photo, unmasked).image())
+                photo = _laid_on(photo, unmasked).photo()
             else:
                 photo = replace(photo, pixels=np.where(changed, alone.pixels, photo.pixels))
-        return photo.image() if mask is None else Image.composite(photo.image(), original.image(), mask)
+        if mask is None:
+            return photo
+        return Photo.from_image(Image.composite(photo.image(), original.image(), mask))
 
 
 @torch.no_grad()

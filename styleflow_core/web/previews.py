@@ -1,6 +1,6 @@
 """Small pictures of one subject, quick enough to follow a slider.
 
-An edit costs a drawing or several, and in a photo their compositing. So the page asks for edits only at knots along
+An edit costs a render or several, and in a photo their compositing. So the page asks for edits only at knots along
 the slider, which are kept, and between two knots their previews are morphed along the optical flow.
 """
 

@@ -12,6 +12,7 @@ from styleflow_core.api.picture import Picture
 from styleflow_core.api.sweeps import Axis, save_sweep
 from styleflow_core.domain.registry import installed
 from styleflow_core.errors import unknown
+from styleflow_core.photos.photo import Photo
 from styleflow_core.projection.projectors import STEPS
 from styleflow_core.web import saved_work, views
 from styleflow_core.web.brush import mask_of
@@ -145,21 +146,23 @@ async def preview(order: PreviewOrder, studio: InStudio, lane: InLane) -> Respon
     def draw(progress: Progress) -> bytes:
         picture, previews = studio.picture(order, progress), studio.shelf(order.origin).previews
         if drag := order.dragged:
-            return views.for_screen(previews.between(picture, drag.first, drag.second, drag.share))
-        return views.for_screen(previews.of(picture) if picture.state.mask is None else picture.preview())
+            shown = previews.between(picture, drag.first, drag.second, drag.share)
+        else:
+            shown = previews.of(picture) if picture.state.mask is None else picture.preview()
+        return views.for_screen(Photo.from_image(shown))
 
     return Response(await lane.run(draw), media_type="image/jpeg")
 
 
 @router.post("/domains/{domain}/image")
 async def image(recipe: Recipe, studio: InStudio, lane: InLane) -> Response:
-    content = await lane.run(lambda progress: views.for_screen(studio.picture(recipe, progress).image()))
+    content = await lane.run(lambda progress: views.for_screen(studio.picture(recipe, progress).photo()))
     return Response(content, media_type="image/jpeg")
 
 
 @router.post("/domains/{domain}/zoomed")
 async def zoomed(recipe: Recipe, studio: InStudio, lane: InLane) -> Response:
-    content = await lane.run(lambda progress: views.for_zoom(studio.picture(recipe, progress).image()))
+    content = await lane.run(lambda progress: views.for_zoom(studio.picture(recipe, progress).photo()))
     return Response(content, media_type="image/png")
 
 

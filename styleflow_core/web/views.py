@@ -16,7 +16,7 @@ from styleflow_core.domain.fetching import is_cached
 from styleflow_core.editing.changes import Edit
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.models.finding import find_model
-from styleflow_core.photos.opening import open_photo
+from styleflow_core.photos.photo import Photo
 from styleflow_core.web.recipes import FileOrigin, Recipe
 from styleflow_core.web.reproduction import stem_of
 
@@ -83,16 +83,16 @@ def picture_view(model: Model, picture: Picture, recipe: Recipe, reported: int) 
     }
 
 
-def for_screen(image: Image.Image) -> bytes:
+def for_screen(photo: Photo) -> bytes:
     """An sRGB JPEG without metadata, no larger than a screen can show."""
-    shown = open_photo(image).srgb()
+    shown = photo.srgb()
     shown.thumbnail((SCREEN_SIDE, SCREEN_SIDE))
     return _encoded(shown, "JPEG", quality=92, subsampling=0)
 
 
-def for_zoom(image: Image.Image) -> bytes:
+def for_zoom(photo: Photo) -> bytes:
     """An sRGB PNG with every pixel."""
-    return _encoded(open_photo(image).srgb(), "PNG", compress_level=1)
+    return _encoded(photo.srgb(), "PNG", compress_level=1)
 
 
 def _in_words(edit: Edit) -> str:

@@ -10,6 +10,7 @@ from group_photos import LEFT, RIGHT
 from PIL import Image
 
 import styleflow_core as styleflow
+from styleflow_core.photos.photo import Photo
 from styleflow_core.plugin import Subject
 
 
@@ -73,6 +74,16 @@ def test_where_subjects_overlap_the_later_edit_builds_on_the_earlier(toy, model,
         change, shown = (each[place] - original[place] for each in (pixels(alone), both))
         assert np.abs(change).max() > 20
         assert shown == pytest.approx(change, abs=0.15 * np.abs(change).max())
+
+
+def test_a_photo_is_saved_without_a_copy_as_an_image(run, start, monkeypatch):
+    one, both = start.edit("level=1.5"), start.edit("0:level=1.5", "1:level=-1.5")
+    expected = [pixels(each) for each in (one, both, one)]
+    monkeypatch.delattr(Photo, "image")
+    one.save("0.png")
+    both.save("1.png")
+    assert run("edit --domain toy pair.png --quality fast --set level=1.5 -o 2.png")[0] == 0
+    assert np.array_equal([pixels(f"{index}.png") for index in range(3)], expected)
 
 
 def test_the_shell_names_subjects_in_changes_and_reports(run, start):

@@ -5,6 +5,7 @@ import pytest
 
 from styleflow_core.compositing.scene import Scene
 from styleflow_core.models.pictures import PictureState
+from styleflow_core.photos.photo import Photo
 from styleflow_core.web.recipes import FileOrigin, Recipe, SeedOrigin
 from styleflow_core.web.studio import KEPT_PICTURES, KEPT_UPLOADS, Studio
 
@@ -39,3 +40,13 @@ def test_only_a_few_photos_stay_in_memory(studio, toy, photo):
         origin = FileOrigin(kind="photo", key=studio.keep(toy.from_latent(latent)), name="a.png")
         studio.picture(Recipe(origin=origin, changes=["level=1", "lit=0"]), lambda share: None)
     assert alive(Scene) - before == KEPT_UPLOADS
+
+
+def test_the_steps_of_a_history_keep_no_copies_of_its_photo(studio, toy, photo):
+    origin = FileOrigin(kind="photo", key=studio.keep(toy.from_photo(photo, quality="fast")), name="a.png")
+    counts = []
+    for depth in range(1, 5):
+        changes = ["level=1", "level=-1", "hue=red", "hue=blue"][:depth]
+        studio.picture(Recipe(origin=origin, changes=changes), lambda share: None).photo()
+        counts.append(alive(Photo))
+    assert counts[-1] == counts[0]
