@@ -50,7 +50,9 @@ Changes = Annotated[
     ),
 ]
 Aligned = Annotated[bool, Option("--aligned", help="The picture is already framed as the generator's are.")]
-Quality = Annotated[str, Option(help="fast, balanced or best: how closely, and slowly, a photo is reconstructed.")]
+Quality = Annotated[
+    str, Option(help="fast, balanced or best: how closely, and slowly, a photo is reconstructed.")
+]
 Output = Annotated[
     Path, Option("-o", "--output", help="A file if it has a picture's suffix, otherwise a folder.")
 ]
