@@ -1,6 +1,6 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -24,6 +24,7 @@ from styleflow_core.photos.pasting import paste_back
 from styleflow_core.photos.photo import Photo
 
 FINE_SIDE = 640  # of the frame, in pixels: generators hold little real detail beyond it
+PAINTED_SIDE = 2048  # paint needs no generator, and follows the photo's own edges
 # As shares of the frame's side.
 MARGIN = 0.9
 FEATHER = 0.03
@@ -40,11 +41,16 @@ class Scene:
     subject: Subject
     framed: Tensor
     """What `cut_out` gave."""
-    ws: Tensor
-    """The unedited subject's code (rows, width)."""
+    code: Tensor | Callable[[], Tensor]
+    """`ws`, or the search for it, which painting does without."""
     tools: Tools
     saved_reconstruction: Tensor | None = None
     _last: dict[tuple[Tensor, Rises, bool], Composite] = field(default_factory=dict)
+
+    @cached_property
+    def ws(self) -> Tensor:
+        """The unedited subject's code (rows, width)."""
+        return self.code if isinstance(self.code, Tensor) else self.code()
 
     @cached_property
     def reconstruction(self) -> Tensor:
@@ -66,10 +72,11 @@ class Scene:
         self, photo: Photo, regions: Sequence[str], colour: Colour
     ) -> tuple[Photo, Colour | None, Colour | None]:
         """This scene's photo, or an edit of it, with those regions painted. Also their colour before and after."""
-        before = self._photo if photo is self.photo else self._segmented(photo)
-        mask = before.mask(regions, self._fine.size)
+        canvas = self._closest
+        before = self._closest_photo if photo is self.photo else self._segmented(photo, canvas)
+        mask = before.mask(regions, canvas.size)
         after = paint(before.picture, mask, colour)
-        result = paste_back(photo, self._fine, before.picture, after)
+        result = paste_back(photo, canvas, before.picture, after)
         return result, colour_of(before.picture, mask), colour_of(after, mask)
 
     def frame(self, ws: Tensor, rises: Rises, *, render: bool, following: bool = False) -> Tensor:
@@ -152,6 +159,10 @@ class Scene:
         return Canvas.around(self.subject, self.photo, FINE_SIDE, MARGIN)
 
     @cached_property
+    def _closest(self) -> Canvas:
+        return Canvas.around(self.subject, self.photo, PAINTED_SIDE, FEATHER)
+
+    @cached_property
     def _coarse(self) -> Canvas:
         return Canvas.around(self.subject, self.photo, SIDE, MARGIN)
 
@@ -165,11 +176,17 @@ class Scene:
 
     @cached_property
     def _photo(self) -> Segmented:
-        return self._segmented(self.photo)
+        return self._segmented(self.photo, self._fine)
 
-    def _segmented(self, photo: Photo) -> Segmented:
-        picture = self._fine.cut(photo)
-        return Segmented(picture, self.tools.photo_regions(picture, self._fine, self.ws))
+    @cached_property
+    def _closest_photo(self) -> Segmented:
+        return self._segmented(self.photo, self._closest)
+
+    def _segmented(self, photo: Photo, canvas: Canvas) -> Segmented:
+        picture = canvas.cut(photo)
+        if self.tools.domain.segmenter:
+            return Segmented(picture, self.tools.segmented(picture, canvas, self.subject))
+        return Segmented(picture, self.tools.photo_regions(picture, canvas, self.ws))
 
     @cached_property
     def _coarse_photo(self) -> Segmented:

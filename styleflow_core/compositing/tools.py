@@ -56,10 +56,15 @@ class Tools:
             return allowed
         return allowed * resize(torch.tensor(subject.mask, dtype=torch.float32)[None, None], size)
 
+    def segmented(self, picture: Tensor, canvas: Canvas, subject: Subject | None = None) -> dict[str, Tensor]:
+        """The segmenter's regions of what `canvas.cut` gave."""
+        assert self._segmenter
+        return _as_maps(self._segmenter(to_image(picture), Subject(canvas.corners, subject and subject.mask)))
+
     def photo_regions(self, picture: Tensor, canvas: Canvas, ws: Tensor) -> dict[str, Tensor]:
         """Without a segmenter, the subject is where the reconstruction of `ws` has it."""
         if self._segmenter:
-            return _as_maps(self._segmenter(to_image(picture), Subject(canvas.corners)))
+            return self.segmented(picture, canvas)
         return _two_regions(canvas.place(self._matte(ws)) * canvas.in_frame())
 
     def drawn_regions(self, ws: Tensor, drawing: Tensor) -> dict[str, Tensor]:

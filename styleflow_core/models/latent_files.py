@@ -62,7 +62,7 @@ def open_pictures(parts: Parts, path: Path) -> list[PictureState]:
     ):
         readings, anchors = record.readings, {**record.readings, **record.anchors}
     if saved.mask:
-        picture = replace(picture, ws=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
+        picture = replace(picture, code=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
     return [picture.at(State(codes[0], readings, anchors, record.edits))]
 
 

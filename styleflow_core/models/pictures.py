@@ -5,7 +5,7 @@ Paint goes on last. In a photo it leaves the code alone, and on a generated pict
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,19 +23,19 @@ from styleflow_core.editing.methods import DEFAULT
 from styleflow_core.editing.sampling import Sample
 from styleflow_core.editing.sweeping import SweepPath
 from styleflow_core.models.baselines import method_of
+from styleflow_core.models.paintings import Painted, Paintings
 from styleflow_core.models.parts import Parts
 from styleflow_core.networks.pictures import to_image, to_tensor
 from styleflow_core.networks.resizing import resize
-from styleflow_core.photos.framing import whole_frame
 from styleflow_core.photos.masks import open_mask
 from styleflow_core.photos.opening import file_of, open_photo
-from styleflow_core.photos.photo import Photo
 
 
 @dataclass(frozen=True, eq=False)
 class PictureState:
     parts: Parts
-    ws: Tensor
+    code: Tensor | None
+    """`ws`, or None if that is the scene's own."""
     scene: Scene | None = None
     inputs: tuple[Path | None, ...] = ()
     """The files that it came from, which no output may replace."""
@@ -46,15 +46,25 @@ class PictureState:
     sample: Sample | None = None
     known_readings: Mapping[str, Reading] | None = None
     """`readings`, if an edit has read them already."""
+    first_edits: tuple[Edit, ...] = ()
+    """`edits`, for as long as none of them has needed the code."""
+    _paintings: Paintings = field(default_factory=Paintings)
+
+    @property
+    def ws(self) -> Tensor:
+        if self.code is not None:
+            return self.code
+        assert self.scene
+        return self.scene.ws
 
     @cached_property
     def latent_state(self) -> State:
         if self.edited:
             return self.edited
         readings = (
-            self._first_readings[1] if self._is_unedited_photo else self.parts.readings_of.render(self.ws)
+            self._reconstruction_readings if self._is_unedited_photo else self.parts.readings_of.render(self.ws)
         )
-        return State(self.ws, readings, readings)
+        return State(self.ws, readings, readings, self.first_edits)
 
     @cached_property
     def readings(self) -> Mapping[str, Reading]:
@@ -63,7 +73,7 @@ class PictureState:
 
     @property
     def edits(self) -> tuple[Edit, ...]:
-        return self.edited.edits if self.edited else ()
+        return self.edited.edits if self.edited else self.first_edits
 
     @property
     def record(self) -> dict[str, Any]:
@@ -96,7 +106,7 @@ class PictureState:
             yield self.at(state)._reported_since(self, change, render=True)
 
     def at(self, state: State) -> "PictureState":
-        return replace(self, ws=state.ws, edited=state, unedited=self.unedited or self, known_readings=None)
+        return replace(self, code=state.ws, edited=state, unedited=self.unedited or self, known_readings=None)
 
     def masked(self, mask: Image.Image | Path) -> "PictureState":
         height, width = self.parts.generator.size
@@ -105,7 +115,7 @@ class PictureState:
 
     @torch.no_grad()
     def image(self) -> Image.Image:
-        image = self._painted[0].image() if self.scene else self.render()
+        image = self._painted.photo.image() if self.scene else self.render()
         if self.mask is None:
             return image
         unedited = self.scene.photo.image() if self.scene else (self.unedited or self).render()
@@ -114,27 +124,35 @@ class PictureState:
     @torch.no_grad()
     def render(self) -> Image.Image:
         if self._paints and not self.scene:
-            return self._painted[0].image()
+            return self._painted.photo.image()
         return to_image(self.parts.preview.render(self.ws))
 
     @torch.no_grad()
     def preview(self) -> Image.Image:
         if self.mask is not None or self._paints:
             return to_image(self._shown_frame)
+        if self.scene and not self._rises:
+            return to_image(resize(self.scene.framed, self.parts.preview.size))
         if self.scene:
             return to_image(self.scene.frame(self.ws, self._rises, render=False))
         return to_image(self.parts.preview.of(self.ws, render=False))
 
     def _changed(self, change: Change, options: EditOptions, method: str) -> "PictureState":
-        attribute, state = self.parts.domain.attribute(change.name), self.latent_state
+        attribute = self.parts.domain.attribute(change.name)
         before = self.readings[attribute.name]
         goal = change.goal(self.parts.domain, before)
         is_named = attribute.value(before) == attribute.value(goal) and not change.relative
         if is_named or (self.scene and attribute.colour(change.value)):
-            edits = (*state.edits, Edit.measured(attribute, change, before, goal, before))
-            return self.at(replace(state, edits=edits, previous=replace(state, previous=None)))
-        editor = method_of(self.parts, method)
+            state = self.edited and replace(self.edited, previous=replace(self.edited, previous=None))
+            same = replace(self, edited=state, unedited=self.unedited or self, known_readings=None)
+            return same._with_edits(*self.edits, Edit.measured(attribute, change, before, goal, before))
+        editor, state = method_of(self.parts, method), self.latent_state
         return self.at(editor.apply(state, self._for_render(change), self.parts.readings_of, options))
+
+    def _with_edits(self, *edits: Edit) -> "PictureState":
+        if self.edited is None:
+            return replace(self, first_edits=edits)
+        return replace(self, edited=replace(self.edited, edits=edits))
 
     def _colour_sweep(self, name: str, stops: Sequence[Colour], frames: int) -> Iterator["PictureState"]:
         """One code is painted in every frame, so that nothing else changes."""
@@ -150,7 +168,7 @@ class PictureState:
         if self.scene is None or change.relative:
             return change
         attribute = self.parts.domain.attribute(change.name)
-        photo, reconstruction = (readings[attribute.name] for readings in self._first_readings)
+        photo, reconstruction = self._photo_readings[attribute.name], self._reconstruction_readings[attribute.name]
         shown, drawn = self.readings[attribute.name], self.latent_state.readings[attribute.name]
         goal = change.goal(self.parts.domain, shown)
         if attribute.distance(shown, goal) <= attribute.tolerance:
@@ -167,8 +185,8 @@ class PictureState:
         goal = change.goal(self.parts.domain, before)
 
         def reaching(reading: Reading, shown: Mapping[str, Reading] | None = None) -> PictureState:
-            edits = (*history, Edit.measured(attribute, change, before, goal, reading))
-            return replace(self, edited=replace(self.latent_state, edits=edits), known_readings=shown)
+            edit = Edit.measured(attribute, change, before, goal, reading)
+            return replace(self._with_edits(*history, edit), known_readings=shown)
 
         if is_exact:
             return reaching(goal)._reported_as_painted()
@@ -177,9 +195,9 @@ class PictureState:
 
     def _reported_as_painted(self) -> "PictureState":
         *history, last = self.edits
-        before, reached = self._painted[1][last.change.name]
+        before, reached = self._painted.colours[last.change.name]
         edit = Edit.painted(last.change, before, self._paints[last.change.name], reached)
-        return replace(self, edited=replace(self.latent_state, edits=(*history, edit)))
+        return self._with_edits(*history, edit)
 
     @torch.no_grad()
     def _read(self, *, render: bool) -> Mapping[str, Reading]:
@@ -188,29 +206,35 @@ class PictureState:
         if self.scene is None:
             return self.latent_state.readings
         if not self._rises:
-            return self._first_readings[0]
+            return self._photo_readings
         return self.parts.attribute_function.one(
             self.scene.frame(self.ws, self._rises, render=render, following=True)
         )
 
     @cached_property
     @torch.no_grad()
-    def _first_readings(self) -> tuple[Mapping[str, Reading], Mapping[str, Reading]]:
-        """Of the unedited photo, and of its reconstruction."""
+    def _photo_readings(self) -> Mapping[str, Reading]:
+        """Of the unedited photo."""
         if self.unedited:
-            return self.unedited._first_readings
+            return self.unedited._photo_readings
         assert self.scene
-        read, size = self.parts.attribute_function.one, self.parts.preview.size
-        return read(resize(self.scene.framed, size)), read(
-            resize(self.scene.reconstruction / 127.5 - 1, size)
-        )
+        return self.parts.attribute_function.one(resize(self.scene.framed, self.parts.preview.size))
+
+    @cached_property
+    @torch.no_grad()
+    def _reconstruction_readings(self) -> Mapping[str, Reading]:
+        if self.unedited:
+            return self.unedited._reconstruction_readings
+        assert self.scene
+        drawn = self.scene.reconstruction / 127.5 - 1
+        return self.parts.attribute_function.one(resize(drawn, self.parts.preview.size))
 
     @cached_property
     def _rises(self) -> Rises:
         """The attributes whose edits a photo has to show: not one that was only set to what the photo has."""
         rises = []
         for name, edit in {edit.change.name: edit for edit in self.edits}.items():
-            attribute, photo = self.parts.domain.attribute(name), self._first_readings[0][name]
+            attribute, photo = self.parts.domain.attribute(name), self._photo_readings[name]
             if attribute.colour(edit.change.value):
                 continue
             wanted = attribute.target(edit.asked, photo)
@@ -229,7 +253,7 @@ class PictureState:
                 attribute.is_exact(value)
                 or (
                     self.scene
-                    and not attribute.has(self._first_readings[0][name], attribute.label(str(value)))
+                    and not attribute.has(self._photo_readings[name], attribute.label(str(value)))
                 )
             ):
                 paints[name] = colour
@@ -237,25 +261,15 @@ class PictureState:
 
     @cached_property
     @torch.no_grad()
-    def _painted(self) -> tuple[Photo, dict[str, tuple[Colour | None, Colour | None]]]:
-        """The whole picture with every edit, and each painted attribute's colour before and after."""
-        scene, colours = self.scene or self._render_as_scene(), {}
-        photo = scene.whole(self.ws, self._rises if self.scene else ())
-        for (name, colour), effect in zip(
-            self._paints.items(), scene.tools.effects([*self._paints]), strict=True
-        ):
-            photo, before, after = scene.painted(photo, effect.paints, colour)
-            colours[name] = before, after
-        return photo, colours
-
-    def _render_as_scene(self) -> Scene:
-        render = self.parts.preview.render(self.ws)
-        image = to_image(render)
-        return Scene(Photo.from_image(image), whole_frame(image), render, self.ws, self.parts.compositing)
+    def _painted(self) -> Painted:
+        """The whole picture with every edit."""
+        if self.scene is None:
+            return self._paintings.of_render(self.parts, self.ws, self._paints)
+        return self._paintings.of_photo(self.scene, self.ws if self._rises else None, self._rises, self._paints)
 
     @property
     def _is_unedited_photo(self) -> bool:
-        return self.scene is not None and torch.equal(self.ws, self.scene.ws)
+        return self.scene is not None and (self.code is None or torch.equal(self.code, self.scene.ws))
 
     @cached_property
     def _shown_frame(self) -> Tensor:

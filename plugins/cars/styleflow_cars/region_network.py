@@ -15,6 +15,7 @@ from styleflow_core.plugin import load_tensors, save_tensors
 
 KIND = "car segmenter"
 PAINT = CLASSES.index("paint")
+GRID = 22, 32  # of patches over the car
 PIXELS = 8  # along the side of a patch
 WIDTHS = (16, 32, 32, 96)  # at that size, and at each half of it down to the patches
 
@@ -38,22 +39,27 @@ class RegionNetwork(nn.Module):
         self.out = nn.Conv2d(WIDTHS[0], len(CLASSES), 1)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, features: Tensor, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits for each patch, and for each pixel of `pictures`, which have `PIXELS` to a patch."""
+    def forward(self, features: Tensor, pictures: Tensor) -> Tensor:
+        """Logits for each pixel of `pictures`, which have `PIXELS` to a patch."""
+        meanings, rough = self.read_patches(features)
+        return self.outline(meanings, with_evidence(pictures, rough))
+
+    def read_patches(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """What each patch means, and its logits."""
         x = self.reader(features) + self.place(_places(*features.shape[2:]))
-        x = x + self.context(x + self.overall(x.relu().mean((2, 3), keepdim=True)))
-        rough = self.rough(x.relu())
-        with torch.no_grad(), torch.autocast("cpu", enabled=False):
-            paint = F.interpolate(rough.float().softmax(1)[:, [PAINT]], scale_factor=PIXELS, mode="bilinear")
-            seen = torch.cat([pictures, colour_evidence(pictures, paint) / 3], 1)
-        maps = [seen.contiguous(memory_format=torch.channels_last)]
+        x = (x + self.context(x + self.overall(x.relu().mean((2, 3), keepdim=True)))).relu()
+        return x, self.rough(x)
+
+    def outline(self, meanings: Tensor, pixels: Tensor) -> Tensor:
+        """This works on any part of a picture."""
+        maps = [pixels.contiguous(memory_format=torch.channels_last)]
         for layer in self.down:
             maps.append(layer(maps[-1]))
-        x = x.relu() + maps.pop()
+        x = meanings + maps.pop()
         for level in reversed(range(len(self.up))):
             x = F.interpolate(self.narrow[level](x), scale_factor=2, mode="bilinear")
             x = x + self.up[level](x + maps.pop())
-        return rough, self.out(x)
+        return self.out(x)
 
     def save(self, path: Path) -> None:
         save_tensors(path, KIND, self.state_dict(), {"classes": CLASSES}, half=True)
@@ -63,6 +69,12 @@ class RegionNetwork(nn.Module):
         network = cls()
         network.load_state_dict(load_tensors(path, KIND)[0])
         return network.eval().requires_grad_(False)
+
+
+@torch.no_grad()
+def with_evidence(pictures: Tensor, rough: Tensor) -> Tensor:
+    paint = F.interpolate(rough.softmax(1)[:, [PAINT]], scale_factor=PIXELS, mode="bilinear")
+    return torch.cat([pictures, colour_evidence(pictures, paint) / 3], 1)
 
 
 def _places(rows: int, columns: int) -> Tensor:

@@ -11,15 +11,15 @@ from PIL import Image, ImageDraw, ImageOps
 
 from styleflow_cars.dino import PATCH
 from styleflow_cars.recipe.stanford import read_cars
+from styleflow_cars.region_network import GRID
 from styleflow_core.plugin import open_photo
 
-GRID = 22, 32
 SIZE = PATCH * GRID[1], PATCH * GRID[0]
 MARGIN = 0.14  # of the outlined parts' extent, which leaves out the roof and the wings
 PARTS = ("none", "bumper", "door", "trunk", "tailgate", "hood", "mirror", "glass", "light", "wheel")
 """The last words of the outlines' names. A later one is drawn over an earlier one."""
-VIVID = {"red": 190, "blue": 190, "yellow": 110, "orange": 70, "green": 70}
-PLAIN = {"black": 110, "white": 70, "silver": 50, "grey": 50, "brown": 20}
+VIVID = {"red": 150, "blue": 170, "yellow": 70, "orange": 50, "green": 40}
+PLAIN = {"black": 70, "white": 40, "silver": 25, "grey": 25, "brown": 10}
 """How many of Stanford's cars to take in each colour."""
 
 

@@ -18,8 +18,9 @@ from torch.nn import functional as F
 
 from styleflow_cars.dino import CHANNELS
 from styleflow_cars.paint_colour import colour_evidence
-from styleflow_cars.recipe.regions.photos import GRID, PARTS, CarPhoto
-from styleflow_cars.region_network import PAINT, PIXELS
+from styleflow_cars.recipe.regions.disguises import vivid_paint
+from styleflow_cars.recipe.regions.photos import PARTS, CarPhoto
+from styleflow_cars.region_network import GRID, PAINT, PIXELS
 from styleflow_cars.regions import CAR, CLASSES
 from styleflow_core.plugin import guided_filter, quick_precision, resize, to_tensor
 
@@ -41,22 +42,11 @@ ALLOWED = {
 }
 ON_CAR = torch.tensor([name in CAR for name in CLASSES])
 OUTLINE_ERROR, UNOUTLINED_REACH = 5, 61  # kernels, in pixels
-VIVID = 0.5  # between the paint's strongest and weakest channel, on the pictures' scale
 STEPS, BATCH = 500, 1024
 
 
 def picture_of(photo: CarPhoto) -> Tensor:
     return resize(to_tensor(Image.fromarray(photo.pixels)), SIZE)
-
-
-def paint_of(picture: Tensor, shares: Tensor) -> Tensor:
-    """The paint's median colour, (1, 3, 1, 1)."""
-    paint = resize(shares[:, PAINT : PAINT + 1], SIZE)[0, 0]
-    return picture[0][:, paint >= 0.9 * paint.max()].median(1).values.view(1, 3, 1, 1)
-
-
-def is_vivid(colour: Tensor) -> bool:
-    return bool(colour.max() - colour.min() > VIVID)
 
 
 def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
@@ -70,8 +60,8 @@ def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
     lessons = [_seeds(photos), (outlined, known[outlined])]
     classifier, patches, regions = _fit(features, lessons), [], []
     for index, photo in enumerate(photos):
-        picture, prior = picture_of(photo), _prior(classifier, features[index], allowed[index])
-        if is_vivid(paint_of(picture, prior)):
+        if vivid_paint(picture := picture_of(photo)) is not None:
+            prior = _prior(classifier, features[index], allowed[index])
             sureness, region = resize(_with_colour(picture, prior), GRID).flatten(2)[0].max(0)
             patches.append(index * len(region) + (sureness > 0.6).nonzero()[:, 0])
             regions.append(F.one_hot(region[sureness > 0.6], len(CLASSES)).bool())
