@@ -1,4 +1,4 @@
-"""The core's `Compositor`: move, then recolour, then redraw."""
+"""The core's `Compositor`: move, then recolour, then redraw; or swap the whole subject."""
 
 import torch
 
@@ -6,9 +6,12 @@ from styleflow_core.compositing.materials import Composite, Materials
 from styleflow_core.compositing.moving import move, unsmeared
 from styleflow_core.compositing.recolouring import recolour
 from styleflow_core.compositing.redrawing import redraw
+from styleflow_core.compositing.swapping import swap
 
 
 def composite(materials: Materials, /) -> Composite:
+    if materials.effect.swaps:
+        return swap(materials)
     materials, shift, frame_shift = move(materials)
     materials, effect = recolour(materials), materials.effect
     picture, detail = materials.photo.picture, None

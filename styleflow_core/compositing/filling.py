@@ -14,8 +14,11 @@ NEARNESS = 0.4  # a patch from a whole frame away counts as this much off in col
 TRUST = 0.1, 0.2, 0.4, 0.6  # for each round, how much the last guess counts beside known pixels
 
 
-def filled(materials: Materials, hole: Tensor) -> Tensor:
-    """The photo's scenery, continued through a coarse `hole` and behind the subject."""
+def filled(materials: Materials, hole: Tensor, *, throughout: bool = False) -> Tensor:
+    """The photo's scenery, continued through a coarse `hole` and behind the subject.
+
+    Deep in a hole patches only repeat, so there the fill is smooth, unless patches are wanted `throughout`.
+    """
     photo, names = materials.photo, materials.named("scenery")
     size = tuple(max(round(length * min(SIDE / materials.side, 1)), PATCH) for length in materials.coarse)
     size = size[0], size[1]
@@ -33,16 +36,16 @@ def filled(materials: Materials, hole: Tensor) -> Tensor:
     small = resize(photo.picture, size)
     smooth = torch.stack([kind * continued(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
     places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / SIDE
-    return _patched(
-        photo.picture, torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1), known, hole
-    )
+    guess = torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1)
+    patched = _patched(photo.picture, guess, known, hole)
+    if throughout:
+        return patched
+    depth = ramp(distance_to(known), PATCH, 2 * PATCH)
+    return patched.lerp(resize(guess[:, :3], materials.fine), resize(depth, materials.fine))
 
 
 def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Tensor:
-    """`guess` is a small picture with a smooth fill, and further channels that patches should match in too.
-
-    Deep in a hole patches would only repeat, so there the smooth fill stays.
-    """
+    """`guess` is a small picture with a smooth fill, and further channels that patches should match in too."""
     size, fine = size_of(guess), size_of(picture)
     sources = (-F.max_pool2d(-known, PATCH, 1)[0, 0] > 0.5).nonzero()
     if not len(sources):
@@ -60,8 +63,7 @@ def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Ten
     quilt = _quilt(picture, chosen, targets, size)
     # Patches from elsewhere are a little lighter or darker than their new surroundings.
     seam = first[:, :3] - resize(quilt, size)
-    quilt = quilt + resize(blur(continued(seam, known * (blur(hole, 1) > 0.02)), 1), fine)
-    return quilt.lerp(resize(first[:, :3], fine), resize(ramp(distance_to(known), PATCH, 2 * PATCH), fine))
+    return quilt + resize(blur(continued(seam, known * (blur(hole, 1) > 0.02)), 1), fine)
 
 
 def _patches(x: Tensor, corners: Tensor) -> Tensor:

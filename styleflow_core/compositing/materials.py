@@ -54,6 +54,8 @@ class Materials:
     rises: Sequence[float]
     """For each effect, how far its attribute went, as a share of its scale. A fall is negative."""
     roles: Mapping[str, Role]
+    painted: Sequence[str] = ()
+    """The regions that any attribute paints. A subject that is swapped keeps the photo's colour there."""
 
     @property
     def coarse(self) -> tuple[int, int]:

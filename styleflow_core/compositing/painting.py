@@ -1,18 +1,29 @@
-"""Paint: a region takes a given colour, and keeps the photo's shading and reflections. No drawing is needed."""
+"""Paint: a region takes a given colour, and keeps the photo's shading and reflections. No drawing is needed.
+
+    light = shade × colour + gloss        (Shafer 1985)
+
+Black shows its gloss and hides its shade, and white does the opposite. What is hidden is guessed from what shows.
+"""
 
 import torch
 from torch import Tensor
 
 from styleflow_core.domain.colours import Colour
-from styleflow_core.networks.maps import ramp
+from styleflow_core.networks.maps import blur, continued, dilate, erode, ramp, smooth_ramp
 
 GAMMA = 2.2
-HAZE = 0.03  # of white: light that even a black surface gives back
+SHOULDER = 0.75  # how much a camera compresses its highlights
+HAZE = 0.025  # of white: light that even a black surface gives back
+NOISE = 0.004  # and light below which a photo shows nothing
+BRIGHTEST_SHADE = 1.7  # times the region's median. What is brighter and colourless is gloss
+SHEEN = 0.09  # the gloss that is guessed for the brightest parts of a pale surface
+SEAM = 1 / 250  # of the region's size: the widest dark line that counts as a gap
+SAMPLES = 100_000
 
 
 def colour_of(picture: Tensor, mask: Tensor) -> Colour | None:
     """A region's median colour, if the picture has any of it."""
-    inside = picture[0][:, mask[0, 0] > 0.5]
+    inside = _samples(picture, mask)
     if not inside.numel():
         return None
     return Colour(*(127.5 * (inside.median(1).values.clamp(-1, 1) + 1)).round().int().tolist())
@@ -22,9 +33,41 @@ def paint(picture: Tensor, mask: Tensor, colour: Colour) -> Tensor:
     if (was := colour_of(picture, mask)) is None:
         return picture
     light = ((picture.clamp(-1, 1) + 1) / 2) ** GAMMA
-    old, new = ((torch.tensor(each) / 255).view(1, 3, 1, 1) ** GAMMA for each in (was, colour))
-    shade = (light.amax(1, keepdim=True) + HAZE) / (old.max() + HAZE)
-    shade = torch.where(shade > 1, 1 + (shade.log() / 2).tanh() * (1 - new.max()), shade)
-    gloss = (light.amin(1, keepdim=True) - shade * old.min()).clamp_min(0)
-    painted = 2 * (shade * new).lerp(torch.ones(()), gloss).clamp(0, 1) ** (1 / GAMMA) - 1
-    return picture.lerp(painted, ramp(mask, 0.2, 0.8))
+    old, new = ((torch.tensor(each).clamp_min(1) / 255).view(1, 3, 1, 1) ** GAMMA for each in (was, colour))
+    shade, gloss = _shade_and_gloss(light, mask, old)
+    body = new / new.max() * _compressed(shade * _expanded(new.max()))
+    painted = 2 * body.lerp(torch.ones(()), gloss).clamp(0, 1) ** (1 / GAMMA) - 1
+    return picture.lerp(painted, _coverage(picture, mask, old, new))
+
+
+def _shade_and_gloss(light: Tensor, mask: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
+    level, size = light.amax(1, keepdim=True), float(mask.sum().sqrt())
+    gloss = (light.amin(1, keepdim=True) - old.min() * (level / old.max()).clamp_max(BRIGHTEST_SHADE)).clamp_min(0)
+    shade = (_expanded(level - gloss) + HAZE) / (_expanded(old.max()) + HAZE)
+    hidden = HAZE / (old.max() + HAZE)
+    # Gaps between panels, and the dark under a body, are all that black shows of its shade.
+    seams = (level + NOISE) / (erode(dilate(level, 1 + SEAM * size), 1 + SEAM * size) + NOISE)
+    broad = continued((level + NOISE).log(), mask, size / 40) - (old.max() + NOISE).log()
+    shade = shade * (ramp(seams, 0.05, 0.75) * (0.3 * broad).exp()) ** hidden
+    middle, top = _samples(level, mask).quantile(torch.tensor([0.4, 0.99])).tolist()
+    sheen = SHEEN * ramp(old.min(), 0.1, 0.5) * smooth_ramp(level, middle, top + 0.02) ** 2
+    return shade, gloss**1.25 + sheen
+
+
+def _coverage(picture: Tensor, mask: Tensor, old: Tensor, new: Tensor) -> Tensor:
+    """A rim of the old colour shows more than a rim of the new, unless the old one is dark."""
+    spill = float(ramp(old.max(), 0.03, 0.2))
+    return ramp(mask, 0.3 - 0.2 * spill, 0.7 - 0.25 * spill)
+
+
+def _samples(picture: Tensor, mask: Tensor) -> Tensor:
+    step = 1 + int((mask.sum() / SAMPLES).sqrt())
+    return picture[0, :, ::step, ::step][:, mask[0, 0, ::step, ::step] > 0.5]
+
+
+def _expanded(light: Tensor) -> Tensor:
+    return light / (1 - SHOULDER * light)
+
+
+def _compressed(light: Tensor) -> Tensor:
+    return (light / (1 + SHOULDER * light)).clamp_max(1)

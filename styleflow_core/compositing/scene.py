@@ -14,7 +14,9 @@ from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.painting import colour_of, paint
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.colours import Colour
+from styleflow_core.domain.effects import Effect
 from styleflow_core.domain.protocols import Subject
+from styleflow_core.errors import warn
 from styleflow_core.networks.maps import blur, displaced, distance_to, smooth_ramp
 from styleflow_core.networks.pictures import to_image
 from styleflow_core.networks.resizing import resize
@@ -29,6 +31,7 @@ PAINTED_SIDE = 2048  # paint needs no generator, and follows the photo's own edg
 MARGIN = 0.9
 FEATHER = 0.03
 REGISTRATION = 0.03  # the smoothing of the flow that lays the drawings over the photo
+SOFT = 1.5  # times enlarged, a drawing shows it
 STEPS = 3  # optical flow loses track of a large move, so it is followed through drawings on the way
 
 Rises = tuple[tuple[str, float], ...]
@@ -64,6 +67,7 @@ class Scene:
         if not rises:
             return self.photo
         result = self._composite(ws, rises, render=True)
+        self._warn_if_soft(rises)
         return paste_back(
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
@@ -93,7 +97,7 @@ class Scene:
     def materials(self, ws: Tensor, rises: Rises, *, render: bool) -> Materials:
         """From the full drawings if `render`, and otherwise from previews on a smaller canvas."""
         names, amounts = zip(*rises, strict=True)
-        preview, effects = self.tools.preview, self.tools.effects(names)
+        preview, effects = self.tools.preview, self._effects(rises)
         steps = STEPS if any(effect.drags for effect in effects) else 1
         after = self._drawing(ws, render=render)
         way = [preview.of(ws.lerp(self.ws, step / steps), render=False) for step in range(steps)]
@@ -109,7 +113,19 @@ class Scene:
             effects,
             amounts,
             self.tools.domain.regions,
+            self.tools.painted,
         )
+
+    def _effects(self, rises: Rises) -> list[Effect]:
+        return [self.tools.effects([name])[0].for_rise(rise) for name, rise in rises]
+
+    def _warn_if_soft(self, rises: Rises) -> None:
+        enlargement = self._fine.side * self._fine.to_photo[0, 0] / max(self.framed.shape[2:])
+        if Effect.joined(self._effects(rises)).swaps and enlargement > SOFT:
+            warn(
+                f"The new {self.tools.domain.subject} is the generator's drawing, enlarged {enlargement:.1f} times, "
+                "so it is softer than the photo and has lost its own details."
+            )
 
     def _composite(self, ws: Tensor, rises: Rises, *, render: bool) -> Composite:
         key = ws, rises, render  # what an edit last read is what gets shown next

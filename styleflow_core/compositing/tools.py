@@ -38,6 +38,10 @@ class Tools:
     def effects(self, edited: Sequence[str]) -> list[Effect]:
         return [self.domain.attribute(name).effect or self._default_effect(name) for name in edited]
 
+    @property
+    def painted(self) -> tuple[str, ...]:
+        return Effect.joined(each.effect for each in self.domain.attributes if each.effect).paints
+
     def redrawable(self, edited: Sequence[str], subject: Subject) -> Tensor:
         """Where in the frame new content may go: the framer's mask if there is no segmenter, and `redraws`."""
         height, width = size = self.preview.size

@@ -497,6 +497,9 @@ class Angle(Attribute):
             return 1 - _turn(reached, goal) / asked
         return _turn(start, reached) / asked
 
+    def rise(self, start: Reading, goal: Reading) -> float:
+        return _turn(start, goal) / 360
+
     def mirrored(self, reading: Reading) -> Reading:
         return [(2 * self.mirror_axis - reading[0]) % 360]
 

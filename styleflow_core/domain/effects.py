@@ -25,6 +25,10 @@ class Effect(Frozen):
     """These get the drawing's new detail, and keep their outline and overall colour."""
     replaces: tuple[str, ...] = ()
     """These come, go and change their outline as they do in the drawing."""
+    swaps: tuple[str, ...] = ()
+    """These go as one solid thing, and the drawn one stands in their place. No other field then counts."""
+    swaps_beyond: float = 0
+    """A change of less than this share of the attribute's scale is shown by the other fields, and not swapped."""
     keeps: tuple[str, ...] = ()
     """These keep the photo's own detail among redrawn ones, and do not come or go even if the drawing's do."""
     smooths: tuple[str, ...] = ()
@@ -34,11 +38,15 @@ class Effect(Frozen):
 
     @property
     def regions(self) -> set[str]:
-        return {name for _, names in self for name in names}
+        return {name for names in self._named().values() for name in names}
+
+    def for_rise(self, rise: float) -> Self:
+        return self.model_copy(update={"swaps": ()}) if abs(rise) < self.swaps_beyond else self
 
     @classmethod
     def joined(cls, effects: Iterable[Self]) -> Self:
-        fields = [dict(effect) for effect in effects]
-        return cls(
-            **{key: tuple(sorted({name for f in fields for name in f[key]})) for key in cls.model_fields}
-        )
+        fields = [effect._named() for effect in effects]
+        return cls.model_validate({key: sorted({name for f in fields for name in f[key]}) for key in cls()._named()})
+
+    def _named(self) -> dict[str, tuple[str, ...]]:
+        return {key: names for key, names in self if isinstance(names, tuple)}

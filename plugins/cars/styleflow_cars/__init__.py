@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from styleflow_cars.attributes import ATTRIBUTES
-from styleflow_cars.sources import DETECTOR
-from styleflow_core.plugin import AttributeFunction, Domain, Framer, Padding, hookimpl
+from styleflow_cars.regions import ROLES
+from styleflow_cars.sources import DETECTOR, FEATURES
+from styleflow_core.plugin import AttributeFunction, Domain, Framer, Padding, Segmenter, hookimpl
 
 HERE = Path(__file__).parent
 
@@ -21,6 +22,12 @@ def _framer() -> Framer:
     return CarFramer()
 
 
+def _segmenter() -> Segmenter:
+    from styleflow_cars.segmenter import CarSegmenter
+
+    return CarSegmenter(HERE / "weights")
+
+
 @hookimpl
 def styleflow_domains() -> list[Domain]:
     cars = Domain(
@@ -35,6 +42,8 @@ def styleflow_domains() -> list[Domain]:
         letterboxes={(512, 512): 384},
         framer=_framer,
         padding=Padding(blur=0.02, fade=0.3),  # a sharp mirror image would be a second car
-        downloads=(DETECTOR,),
+        segmenter=_segmenter,
+        regions=ROLES,
+        downloads=(DETECTOR, FEATURES),
     )
     return [cars]

@@ -12,7 +12,7 @@ VEHICLES = [3, 6, 8]  # COCO's car, bus and truck: vans and pickups pass for the
 SIDES = (416, 800)  # the longer side of each look; the second is taken only if the first finds nothing
 SURE = 0.7
 SMALLEST = 32  # pixels of a box's longer side
-FEATHER = 5  # pixels of the frame
+MARGIN = 0.04  # of the box, on each side: the detector often cuts off a bumper or a mirror
 CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
@@ -26,7 +26,7 @@ class CarFramer:
         subjects = []
         for box in sorted(boxes, key=lambda box: scale_for(*box[2:])):
             extent = np.array([WIDTH, HEIGHT]) / scale_for(*box[2:])
-            subjects.append(Subject(box[:2] + CORNERS * extent, _room(), may_grow=True))
+            subjects.append(Subject(box[:2] + CORNERS * extent, _within(box[2:] / extent), may_grow=True))
         return subjects
 
     def _boxes(self, photo: Image.Image, side: int) -> list[np.ndarray]:
@@ -49,7 +49,10 @@ def _overlap(first: np.ndarray, second: np.ndarray) -> float:
     return common / (first[2:].prod() + second[2:].prod() - common)
 
 
-def _room() -> np.ndarray:
-    """A turned or taller car leaves its box, so an edit may show in all of the frame but its rim."""
-    down, across = (np.minimum(np.arange(side), np.arange(side)[::-1]) / FEATHER for side in (HEIGHT, WIDTH))
-    return np.outer(down.clip(0, 1), across.clip(0, 1))
+def _within(shares: np.ndarray) -> np.ndarray:
+    """A mask of the car's box, which is in the middle of the frame and has these shares of its width and height."""
+    across, down = (
+        abs(np.arange(side) + 0.5 - side / 2) <= side * share * (0.5 + MARGIN)
+        for side, share in zip((WIDTH, HEIGHT), shares, strict=True)
+    )
+    return np.outer(down, across).astype(float)

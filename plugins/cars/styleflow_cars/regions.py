@@ -1,7 +1,11 @@
 """The regions that the segmenter tells apart, and what each kind of edit does to them in a photo."""
 
-from styleflow_core.plugin import Role
+from styleflow_core.plugin import Effect, Role
 
 CAR = ("paint", "glass", "lamps", "wheels", "trim", "plate")
 CLASSES = ("background", "others", *CAR)
 ROLES: dict[str, Role] = {"background": "scenery", "others": "scenery"} | dict.fromkeys(CAR, "subject")
+
+PAINT = Effect(paints=("paint",))
+REBUILD = Effect(swaps=CAR)
+TURN = Effect(moves=CAR, drags=("background", "others"), swaps=CAR, swaps_beyond=17 / 360)

@@ -26,15 +26,23 @@ def vivid_paint(picture: Tensor) -> Tensor | None:
 
 def disguised(picture: Tensor, paint: Tensor, random: np.random.Generator) -> Tensor:
     light, old = (((each.clamp(-1, 1) + 1) / 2) ** GAMMA for each in (picture, paint))
-    cosine = torch.cosine_similarity(_chroma(picture), _chroma(paint))[:, None]
-    alike = ((cosine - HUE_REACH[0]) / (HUE_REACH[1] - HUE_REACH[0])).clamp(0, 1)
     shade = _spread(light) / _spread(old)
     gloss = (light.amin(1, keepdim=True) - 0.9 * shade * old.min()).clamp_min(0)
     grey = min(random.choice(GREYS), 1.5 * old.max().item())  # dark paint would brighten into blotches
     new = grey * torch.tensor(random.uniform(0.93, 1.07, (1, 3, 1, 1))).float()
     body = (1.4 * shade).tanh() * 1.15 * new
     swapped = body + (1 - body).clamp_min(0) * gloss * float(random.uniform(0.8, 1.3))
-    return picture.lerp(2 * swapped.clamp(0, 1) ** (1 / GAMMA) - 1, alike)
+    return picture.lerp(2 * swapped.clamp(0, 1) ** (1 / GAMMA) - 1, _has_hue(picture, paint))
+
+
+def paint_strength(picture: Tensor, paint: Tensor) -> Tensor:
+    """How much of the paint's chroma each pixel has."""
+    return _has_hue(picture, paint) * _chroma(picture).norm(dim=1, keepdim=True) / _chroma(paint).norm()
+
+
+def _has_hue(picture: Tensor, paint: Tensor) -> Tensor:
+    cosine = torch.cosine_similarity(_chroma(picture), _chroma(paint))[:, None]
+    return ((cosine - HUE_REACH[0]) / (HUE_REACH[1] - HUE_REACH[0])).clamp(0, 1)
 
 
 def _chroma(picture: Tensor) -> Tensor:

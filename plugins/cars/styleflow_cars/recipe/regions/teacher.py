@@ -18,7 +18,7 @@ from torch.nn import functional as F
 
 from styleflow_cars.dino import CHANNELS
 from styleflow_cars.paint_colour import colour_evidence
-from styleflow_cars.recipe.regions.disguises import vivid_paint
+from styleflow_cars.recipe.regions.disguises import paint_strength, vivid_paint
 from styleflow_cars.recipe.regions.photos import PARTS, CarPhoto
 from styleflow_cars.region_network import GRID, PAINT, PIXELS
 from styleflow_cars.regions import CAR, CLASSES
@@ -35,7 +35,7 @@ ALLOWED = {
     "trunk": PANEL,
     "tailgate": PANEL,
     "hood": ("paint", "trim"),
-    "mirror": ("paint", "glass", "trim"),
+    "mirror": ("paint", "trim"),
     "glass": ("glass",),
     "light": ("lamps",),
     "wheel": ("wheels",),
@@ -58,17 +58,20 @@ def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
     )
     outlined = (~known.all(1)).nonzero()[:, 0]
     lessons = [_seeds(photos), (outlined, known[outlined])]
-    classifier, patches, regions = _fit(features, lessons), [], []
-    for index, photo in enumerate(photos):
-        if vivid_paint(picture := picture_of(photo)) is not None:
-            prior = _prior(classifier, features[index], allowed[index])
-            sureness, region = resize(_with_colour(picture, prior), GRID).flatten(2)[0].max(0)
-            patches.append(index * len(region) + (sureness > 0.6).nonzero()[:, 0])
-            regions.append(F.one_hot(region[sureness > 0.6], len(CLASSES)).bool())
-    classifier = _fit(features, [*lessons, *[(torch.cat(patches), torch.cat(regions))] * 3])
+    classifier, pictures = _fit(features, lessons), [picture_of(photo) for photo in photos]
+    vivid = {
+        index: _by_hue(picture, paint, _prior(classifier, features[index], allowed[index]))
+        for index, picture in enumerate(pictures)
+        if (paint := vivid_paint(picture)) is not None
+    }
+    patches = torch.arange(len(known)).view(len(photos), -1)[list(vivid)].flatten()
+    shares = torch.cat([resize(each, GRID) for each in vivid.values()]).permute(0, 2, 3, 1).flatten(0, 2)
+    # Each patch is taught as one of its regions, by chance, so that a thin pillar keeps its share.
+    drawn = [(patches, F.one_hot(shares.multinomial(1)[:, 0], len(CLASSES)).bool()) for _ in range(4)]
+    classifier = _fit(features, [*lessons, *drawn], doubt=0.01)
     return [
-        _with_edges(picture_of(photo), _prior(classifier, patches, limits)).half()
-        for photo, patches, limits in zip(photos, features, allowed, strict=True)
+        (vivid[index] if index in vivid else _with_edges(picture, _prior(classifier, features[index], allowed[index]))).half()
+        for index, picture in enumerate(pictures)
     ]
 
 
@@ -100,8 +103,8 @@ def _seeds(photos: Sequence[CarPhoto]) -> tuple[Tensor, Tensor]:
     return patches[order], F.one_hot(regions[order], len(CLASSES)).bool()
 
 
-def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]]) -> nn.Module:
-    """A lesson is some patches' numbers, and which regions each of them may be."""
+def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]], doubt: float = 0.1) -> nn.Module:
+    """A lesson is some patches' numbers, and which regions each of them may be. `doubt` is the share that is wrong."""
     classifier = nn.Sequential(
         nn.Linear(CHANNELS, 96), nn.GELU(), nn.Dropout(0.3), nn.Linear(96, len(CLASSES))
     )
@@ -116,14 +119,13 @@ def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]]) -> nn.Modul
         with quick_precision(features.device):
             shares = classifier(features.flatten(0, 2)[patches].float()).float().softmax(1)
         optimiser.zero_grad()
-        # A tenth of the lessons may be wrong.
-        (-((shares * allowed).sum(1) + 0.1).log()).mean().backward()
+        (-((shares * allowed).sum(1) + doubt).log()).mean().backward()
         optimiser.step()
     return classifier.eval().requires_grad_(False)
 
 
 def _prior(classifier: nn.Module, patches: Tensor, allowed: Tensor) -> Tensor:
-    shares = (classifier(patches.float()) / 2).softmax(2).permute(2, 0, 1)[None].contiguous()
+    shares = (classifier(patches.float()) / 1.5).softmax(2).permute(2, 0, 1)[None].contiguous()
     return F.normalize(resize(shares, SIZE) * allowed + 1e-9, p=1)
 
 
@@ -135,6 +137,25 @@ def _with_colour(picture: Tensor, prior: Tensor) -> Tensor:
         shares[:, PAINT] *= evidence[:, 0].clamp_max(2.5).exp()
         shares = F.normalize(shares, p=1)
     return shares
+
+
+def _by_hue(picture: Tensor, paint: Tensor, prior: Tensor) -> Tensor:
+    """Pillars, roofs and mirrors are too thin for patches. Their colour finds them, but tail lamps are red too."""
+    near = F.max_pool2d(prior[:, ON_CAR].sum(1, keepdim=True), 7, 1, 3)
+    unpainted = ["wheels", "plate", *["lamps"] * (int(paint.argmax()) == 0)]
+    possible = near * (1 - prior[:, [CLASSES.index(name) for name in unpainted]].sum(1, keepdim=True))
+    prior[:, [PAINT]] += 3 * possible.clamp_min(0) ** 3 * (3 * paint_strength(picture, paint) - 1).clamp(0, 1)
+    return F.normalize(_with_colour(picture, F.normalize(prior, p=1)) ** 1.5, p=1)
+
+
+def without_gaps(picture: Tensor, paint: Tensor, shares: Tensor) -> Tensor:
+    """What is dark and colourless on a vivid car is a gap, a grille or a seal."""
+    dark = (3 - 5 * (picture.amax(1, keepdim=True) + 1) / (paint.max() + 1)).clamp(0, 1)
+    gap = dark * (1.6 - 7 * paint_strength(picture, paint)).clamp(0, 1)
+    rest = shares.float().clone()
+    rest[:, PAINT] = 0
+    rest[:, CLASSES.index("trim")] += 0.01
+    return shares.float().lerp(F.normalize(rest, p=1), gap).half()
 
 
 def _with_edges(picture: Tensor, prior: Tensor) -> Tensor:
