@@ -9,15 +9,18 @@ import torch
 from torch import Tensor
 
 from styleflow_core.domain.colours import Colour
-from styleflow_core.networks.maps import blur, continued, dilate, erode, ramp, smooth_ramp
+from styleflow_core.networks.guided_filter import guided_filter
+from styleflow_core.networks.maps import continued, dilate, erode, ramp, size_of, smooth_ramp
+from styleflow_core.networks.resizing import reduced_size, resize
 
 GAMMA = 2.2
-SHOULDER = 0.75  # how much a camera compresses its highlights
+SHOULDER = 0.6  # how much a camera compresses its highlights
 HAZE = 0.025  # of white: light that even a black surface gives back
 NOISE = 0.004  # and light below which a photo shows nothing
 BRIGHTEST_SHADE = 1.7  # times the region's median. What is brighter and colourless is gloss
-SHEEN = 0.09  # the gloss that is guessed for the brightest parts of a pale surface
+SHEEN = 0.16  # the gloss that is guessed for the brightest parts of a pale surface
 SEAM = 1 / 250  # of the region's size: the widest dark line that counts as a gap
+FADE = 1 / 45  # of that size too
 SAMPLES = 100_000
 
 
@@ -37,27 +40,35 @@ def paint(picture: Tensor, mask: Tensor, colour: Colour) -> Tensor:
     shade, gloss = _shade_and_gloss(light, mask, old)
     body = new / new.max() * _compressed(shade * _expanded(new.max()))
     painted = 2 * body.lerp(torch.ones(()), gloss).clamp(0, 1) ** (1 / GAMMA) - 1
-    return picture.lerp(painted, _coverage(picture, mask, old, new))
+    return picture.lerp(painted, _coverage(picture, mask, old))
 
 
 def _shade_and_gloss(light: Tensor, mask: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
     level, size = light.amax(1, keepdim=True), float(mask.sum().sqrt())
-    gloss = (light.amin(1, keepdim=True) - old.min() * (level / old.max()).clamp_max(BRIGHTEST_SHADE)).clamp_min(0)
+    whiteness = old.min().lerp(old.max(), ramp(old.min() / old.max(), 0.3, 0.6))  # a faint tint is the light's
+    gloss = (light.amin(1, keepdim=True) - whiteness * (level / old.max()).clamp_max(BRIGHTEST_SHADE)).clamp_min(0)
     shade = (_expanded(level - gloss) + HAZE) / (_expanded(old.max()) + HAZE)
     hidden = HAZE / (old.max() + HAZE)
     # Gaps between panels, and the dark under a body, are all that black shows of its shade.
-    seams = (level + NOISE) / (erode(dilate(level, 1 + SEAM * size), 1 + SEAM * size) + NOISE)
-    broad = continued((level + NOISE).log(), mask, size / 40) - (old.max() + NOISE).log()
-    shade = shade * (ramp(seams, 0.05, 0.75) * (0.3 * broad).exp()) ** hidden
+    dim = (level + NOISE).clamp_max(2 * (old.max() + NOISE))
+    seams = ramp(dim / erode(dilate(dim, 1 + SEAM * size), 1 + SEAM * size), 0.05, 0.7)
+    broad = (continued(dim.log(), mask, size / 40) - (old.max() + NOISE).log()).mul(0.45).exp()
+    shade = shade.lerp(shade.clamp_max(1) * shade.clamp_min(1).sqrt(), hidden.sqrt()) * (seams * broad) ** hidden
     middle, top = _samples(level, mask).quantile(torch.tensor([0.4, 0.99])).tolist()
-    sheen = SHEEN * ramp(old.min(), 0.1, 0.5) * smooth_ramp(level, middle, top + 0.02) ** 2
+    sheen = SHEEN * ramp(old.min(), 0.1, 0.5) * smooth_ramp(level, middle, top + 0.02) ** 2.5
     return shade, gloss**1.25 + sheen
 
 
-def _coverage(picture: Tensor, mask: Tensor, old: Tensor, new: Tensor) -> Tensor:
+def _coverage(picture: Tensor, mask: Tensor, old: Tensor) -> Tensor:
     """A rim of the old colour shows more than a rim of the new, unless the old one is dark."""
     spill = float(ramp(old.max(), 0.03, 0.2))
-    return ramp(mask, 0.3 - 0.2 * spill, 0.7 - 0.25 * spill)
+    coverage = ramp(mask, 0.3 - 0.2 * spill, 0.7 - 0.25 * spill)
+    if spill == 1:
+        return coverage
+    # Where black meets black the mask's edge is a guess. Paint that fades out there passes for shadow.
+    small = resize(mask, reduced_size(size_of(mask), 200))
+    faded = guided_filter(small, picture, float(small.sum().sqrt()) * FADE, noise=0.025)
+    return coverage * smooth_ramp(faded, 0.3, 0.85).lerp(torch.ones(()), spill)
 
 
 def _samples(picture: Tensor, mask: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ VEHICLES = [3, 6, 8]  # COCO's car, bus and truck: vans and pickups pass for the
 SIDES = (416, 800)  # the longer side of each look; the second is taken only if the first finds nothing
 SURE = 0.7
 SMALLEST = 32  # pixels of a box's longer side
-MARGIN = 0.04  # of the box, on each side: the detector often cuts off a bumper or a mirror
+MARGINS = 0.04, 0.09  # of the box, across and down: the detector often cuts off a mirror or the roof
 CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
@@ -52,7 +52,7 @@ def _overlap(first: np.ndarray, second: np.ndarray) -> float:
 def _within(shares: np.ndarray) -> np.ndarray:
     """A mask of the car's box, which is in the middle of the frame and has these shares of its width and height."""
     across, down = (
-        abs(np.arange(side) + 0.5 - side / 2) <= side * share * (0.5 + MARGIN)
-        for side, share in zip((WIDTH, HEIGHT), shares, strict=True)
+        abs(np.arange(side) + 0.5 - side / 2) <= side * share * (0.5 + margin)
+        for side, share, margin in zip((WIDTH, HEIGHT), shares, MARGINS, strict=True)
     )
     return np.outer(down, across).astype(float)

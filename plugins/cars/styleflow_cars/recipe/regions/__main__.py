@@ -11,23 +11,21 @@ from torch import Tensor
 
 from styleflow_cars.recipe.regions.car_parks import car_park
 from styleflow_cars.recipe.regions.disguises import vivid_paint
+from styleflow_cars.recipe.regions.edge_training import train_edges
 from styleflow_cars.recipe.regions.features import features_of
 from styleflow_cars.recipe.regions.photos import CarPhoto, outlined_photos, stanford_photos
-from styleflow_cars.recipe.regions.teacher import picture_of, teach, without_gaps
+from styleflow_cars.recipe.regions.teacher import picture_of, teach
 from styleflow_cars.recipe.regions.training import Example, train
 
-CAR_PARKS = 130
-STEPS = 1500
+CAR_PARKS = 150
+STEPS, EDGE_STEPS = 1500, 2400
 
 
 def examples_of(photos: Sequence[CarPhoto], features: Tensor, shares: Sequence[Tensor]) -> list[Example]:
-    examples = []
-    for photo, patches, regions in zip(photos, features, shares, strict=True):
-        paint = vivid_paint(picture := picture_of(photo))
-        examples.append(
-            Example(patches, picture.half(), regions if paint is None else without_gaps(picture, paint, regions), paint)
-        )
-    return examples
+    return [
+        Example(patches, picture.half(), regions, vivid_paint(picture))
+        for picture, patches, regions in zip(map(picture_of, photos), features, shares, strict=True)
+    ]
 
 
 def main(parts: Path, stanford: Path, folder: Path) -> None:
@@ -38,6 +36,7 @@ def main(parts: Path, stanford: Path, folder: Path) -> None:
     examples = examples_of(photos, features, shares)
     examples += examples_of(parks, features_of(parks, folder / "car-parks.safetensors"), park_shares)
     train(examples, folder / "segmenter.safetensors", STEPS)
+    train_edges(examples[: len(photos)], folder / "edges.safetensors", EDGE_STEPS)
 
 
 if __name__ == "__main__":

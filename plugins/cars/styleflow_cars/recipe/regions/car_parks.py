@@ -1,4 +1,4 @@
-"""Made-up car parks: one photo's car in front of another's, since few training photos have a close neighbour."""
+"""Made-up car parks: another photo's car behind a photo's own, since few training photos have a close neighbour."""
 
 from collections.abc import Sequence
 
@@ -15,15 +15,13 @@ from styleflow_core.plugin import resize, to_image
 
 def car_park(photos: Sequence[CarPhoto], shares: Sequence[Tensor], seed: int) -> tuple[CarPhoto, Tensor]:
     random = np.random.default_rng(seed)
-    front, behind = (_layers(photos[index], shares[index]) for index in random.choice(len(photos), 2))
-    offset = random.choice([-1, 1]) * random.uniform(0.4, 1), random.uniform(0.25, 0.7)
-    front = _moved(front, random.uniform(1, 1.12), (0, 0), "zeros")
-    behind = _moved(behind, random.uniform(1.1, 1.5), offset, "reflection")
-    cover = (4 * _car(front) - 1.5).clamp(0, 1)
-    scenery = torch.zeros_like(behind[:, 3:])
-    scenery[:, [CLASSES.index("background")]] = behind[:, [3 + CLASSES.index("background")]]
-    scenery[:, [CLASSES.index("others")]] = 1 - scenery.sum(1, keepdim=True)
-    joined = torch.cat([behind[:, :3], scenery], 1).lerp(front, cover)
+    roomy = [index for index, photo in enumerate(photos) if photo.parts is not None]
+    front, behind = (_layers(photos[index], shares[index]) for index in random.choice(roomy, 2))
+    behind = _moved(behind, random.uniform(1, 1.4), random.choice([-1, 1]) * random.uniform(0.45, 0.95), random.uniform(0.1, 0.45))
+    seen = (4 * _car(behind) - 1.5).clamp(0, 1) * (2.5 - 4 * _car(front)).clamp(0, 1)
+    behind[:, 3:] = 0
+    behind[:, 3 + CLASSES.index("others")] = 1
+    joined = front.lerp(behind, seen)
     labels = resize(joined[:, 3:], (shares[0].shape[2], shares[0].shape[3]))
     return CarPhoto(f"car park {seed}", np.array(to_image(joined[:, :3]))), labels.half()
 
@@ -37,7 +35,7 @@ def _car(layers: Tensor) -> Tensor:
     return layers[:, 3:][:, ON_CAR].sum(1, keepdim=True)
 
 
-def _moved(layers: Tensor, shrinking: float, offset: tuple[float, float], padding: str) -> Tensor:
-    matrix = shrinking * torch.tensor([[[1, 0, offset[0]], [0, 1, offset[1]]]], dtype=torch.float32)
+def _moved(layers: Tensor, shrinking: float, left: float, up: float) -> Tensor:
+    matrix = shrinking * torch.tensor([[[1, 0, left], [0, 1, up]]], dtype=torch.float32)
     grid = F.affine_grid(matrix, list(layers.shape), align_corners=False)
-    return F.grid_sample(layers, grid, padding_mode=padding, align_corners=False)
+    return F.grid_sample(layers, grid, align_corners=False)

@@ -42,6 +42,7 @@ ALLOWED = {
 }
 ON_CAR = torch.tensor([name in CAR for name in CLASSES])
 OUTLINE_ERROR, UNOUTLINED_REACH = 5, 61  # kernels, in pixels
+RED, BLUE = 0, 2  # tail lamps pass for red paint, and the sky in windows for blue
 STEPS, BATCH = 500, 1024
 
 
@@ -62,7 +63,7 @@ def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
     vivid = {
         index: _by_hue(picture, paint, _prior(classifier, features[index], allowed[index]))
         for index, picture in enumerate(pictures)
-        if (paint := vivid_paint(picture)) is not None
+        if (paint := vivid_paint(picture)) is not None and paint.argmax() != BLUE
     }
     patches = torch.arange(len(known)).view(len(photos), -1)[list(vivid)].flatten()
     shares = torch.cat([resize(each, GRID) for each in vivid.values()]).permute(0, 2, 3, 1).flatten(0, 2)
@@ -140,22 +141,23 @@ def _with_colour(picture: Tensor, prior: Tensor) -> Tensor:
 
 
 def _by_hue(picture: Tensor, paint: Tensor, prior: Tensor) -> Tensor:
-    """Pillars, roofs and mirrors are too thin for patches. Their colour finds them, but tail lamps are red too."""
+    """Pillars, roofs and mirrors are too thin for patches. Their colour finds them."""
     near = F.max_pool2d(prior[:, ON_CAR].sum(1, keepdim=True), 7, 1, 3)
-    unpainted = ["wheels", "plate", *["lamps"] * (int(paint.argmax()) == 0)]
+    unpainted = ["wheels", "plate", *["lamps"] * (int(paint.argmax()) == RED)]
     possible = near * (1 - prior[:, [CLASSES.index(name) for name in unpainted]].sum(1, keepdim=True))
     prior[:, [PAINT]] += 3 * possible.clamp_min(0) ** 3 * (3 * paint_strength(picture, paint) - 1).clamp(0, 1)
-    return F.normalize(_with_colour(picture, F.normalize(prior, p=1)) ** 1.5, p=1)
+    shares = F.normalize(_with_colour(picture, F.normalize(prior, p=1)) ** 1.5, p=1)
+    return _without_gaps(picture, paint, shares)
 
 
-def without_gaps(picture: Tensor, paint: Tensor, shares: Tensor) -> Tensor:
+def _without_gaps(picture: Tensor, paint: Tensor, shares: Tensor) -> Tensor:
     """What is dark and colourless on a vivid car is a gap, a grille or a seal."""
     dark = (3 - 5 * (picture.amax(1, keepdim=True) + 1) / (paint.max() + 1)).clamp(0, 1)
     gap = dark * (1.6 - 7 * paint_strength(picture, paint)).clamp(0, 1)
-    rest = shares.float().clone()
+    rest = shares.clone()
     rest[:, PAINT] = 0
     rest[:, CLASSES.index("trim")] += 0.01
-    return shares.float().lerp(F.normalize(rest, p=1), gap).half()
+    return shares.lerp(F.normalize(rest, p=1), gap)
 
 
 def _with_edges(picture: Tensor, prior: Tensor) -> Tensor:
