@@ -11,14 +11,13 @@ from torch import Tensor
 
 from styleflow_cars.recipe.regions.car_parks import car_park
 from styleflow_cars.recipe.regions.disguises import vivid_paint
-from styleflow_cars.recipe.regions.edge_training import train_edges
 from styleflow_cars.recipe.regions.features import features_of
 from styleflow_cars.recipe.regions.photos import CarPhoto, outlined_photos, stanford_photos
 from styleflow_cars.recipe.regions.teacher import picture_of, teach
 from styleflow_cars.recipe.regions.training import Example, train
 
 CAR_PARKS = 150
-STEPS, EDGE_STEPS = 1500, 2400
+STEPS = 1500
 
 
 def examples_of(photos: Sequence[CarPhoto], features: Tensor, shares: Sequence[Tensor]) -> list[Example]:
@@ -36,7 +35,6 @@ def main(parts: Path, stanford: Path, folder: Path) -> None:
     examples = examples_of(photos, features, shares)
     examples += examples_of(parks, features_of(parks, folder / "car-parks.safetensors"), park_shares)
     train(examples, folder / "segmenter.safetensors", STEPS)
-    train_edges(examples[: len(photos)], folder / "edges.safetensors", EDGE_STEPS)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ SIZE = PATCH * GRID[1], PATCH * GRID[0]
 MARGIN = 0.14  # of the outlined parts' extent, which leaves out the roof and the wings
 PARTS = ("none", "bumper", "door", "trunk", "tailgate", "hood", "mirror", "glass", "light", "wheel")
 """The last words of the outlines' names. A later one is drawn over an earlier one."""
-VIVID = {"red": 150, "blue": 170, "yellow": 70, "orange": 50, "green": 40}
-PLAIN = {"black": 70, "white": 40, "silver": 25, "grey": 25, "brown": 10}
+VIVID = {"red": 150, "blue": 110, "yellow": 70, "orange": 50, "green": 40}
+PLAIN = {"black": 40, "white": 15, "silver": 10, "grey": 15}
 """How many of Stanford's cars to take in each colour."""
 
 
@@ -32,6 +32,11 @@ class CarPhoto:
 
 
 def outlined_photos(archive: Path) -> list[CarPhoto]:
+    return [_cut_to_car(*each) for each in read_outlines(archive, held_out=False)]
+
+
+def read_outlines(archive: Path, *, held_out: bool) -> list[tuple[str, Image.Image, Image.Image]]:
+    """Each photo's name, the photo, and its pixels' numbers in `PARTS`. Every tenth is held out."""
     with zipfile.ZipFile(archive) as files:
         coco = json.loads(files.read("trainingset/annotations.json"))
         numbers = {kind["id"]: kind["name"].rpartition("_")[2] or "none" for kind in coco["categories"]}
@@ -39,14 +44,15 @@ def outlined_photos(archive: Path) -> list[CarPhoto]:
         for note in coco["annotations"]:
             part = PARTS.index(numbers[note["category_id"]])
             outlines.setdefault(note["image_id"], []).extend((part, line) for line in note["segmentation"])
-        return [
-            _outlined(
-                Path(entry["path"]).stem,
-                open_photo(files.read(f"trainingset/{entry['path']}")).srgb(),
-                outlines[entry["id"]],
-            )
-            for entry in coco["images"]
-        ]
+        photos = []
+        for index, entry in enumerate(coco["images"]):
+            if (index % 10 == 0) == held_out:
+                photo = open_photo(files.read(f"trainingset/{entry['path']}")).srgb()
+                parts = Image.new("L", photo.size)
+                for part, line in sorted(outlines[entry["id"]]):
+                    ImageDraw.Draw(parts).polygon([value - 0.5 for value in line], part)
+                photos.append((Path(entry["path"]).stem, photo, parts))
+        return photos
 
 
 def stanford_photos(archive: Path) -> list[CarPhoto]:
@@ -61,10 +67,7 @@ def stanford_photos(archive: Path) -> list[CarPhoto]:
     return photos
 
 
-def _outlined(name: str, photo: Image.Image, outlines: list[tuple[int, list[float]]]) -> CarPhoto:
-    parts = Image.new("L", photo.size)
-    for part, line in sorted(outlines):
-        ImageDraw.Draw(parts).polygon([value - 0.5 for value in line], part)
+def _cut_to_car(name: str, photo: Image.Image, parts: Image.Image) -> CarPhoto:
     low, high = np.reshape(parts.getbbox() or (0, 0, *photo.size), (2, 2))
     corners = np.array([low - MARGIN * (high - low), high + MARGIN * (high - low)]).clip(0, photo.size)
     box = tuple(corners.flatten().tolist())
