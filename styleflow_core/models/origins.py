@@ -33,8 +33,11 @@ def from_photo(
     if quality not in STEPS:
         raise unknown("quality", quality, STEPS)
     framed = parts.frames.cut(photo, subject).to(parts.device)
-    ws = parts.projector(framed, subject, quality, progress)
-    return PictureState(parts, ws, Scene(photo, subject, framed, ws, parts.compositing), (file,))
+    scene = Scene(
+        photo, subject, framed, lambda: parts.projector(framed, subject, quality, progress), parts.compositing
+    )
+    # Paint needs no code, so a domain that paints projects only when another edit does.
+    return PictureState(parts, None if scene.tools.painted else scene.ws, scene, (file,))
 
 
 @torch.no_grad()
