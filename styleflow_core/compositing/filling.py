@@ -9,24 +9,37 @@ from styleflow_core.networks.maps import blur, continued, distance_to, ramp, siz
 from styleflow_core.networks.resizing import resize
 
 SIDE = 64  # of the frame, in the pixels on which patches are compared
+SMALL_PATCHES_SIDE = 112
 PATCH, STRIDE = 7, 3
+TEXTURE = 0.03  # of the frame's side: what is wider than this is colour, and not texture
 NEARNESS = 0.4  # a patch from a whole frame away counts as this much off in colour
 TRUST = 0.1, 0.2, 0.4, 0.6  # for each round, how much the last guess counts beside known pixels
 
 
-def filled(materials: Materials, hole: Tensor, *, throughout: bool = False) -> Tensor:
-    """The photo's scenery, continued through a coarse `hole` and behind the subject.
+def filled(materials: Materials, hole: Tensor) -> Tensor:
+    """The photo's scenery, continued through a coarse `hole` and behind the subject."""
+    smooth, patched, known = _fills(materials, hole, SIDE)
+    depth = ramp(distance_to(known), PATCH, 2 * PATCH)  # deep in a hole, patches only repeat
+    return patched.lerp(smooth, resize(depth, materials.fine))
 
-    Deep in a hole patches only repeat, so there the fill is smooth, unless patches are wanted `throughout`.
-    """
+
+def textured(materials: Materials, hole: Tensor) -> Tensor:
+    """For a hole as large as the subject: the colours that lie around it, with the texture of small patches."""
+    smooth, patched, _ = _fills(materials, hole, SMALL_PATCHES_SIDE)
+    sigma = TEXTURE * materials.side * materials.fine[0] / materials.coarse[0]
+    return patched + blur(smooth - patched, sigma)
+
+
+def _fills(materials: Materials, hole: Tensor, side: int) -> tuple[Tensor, Tensor, Tensor]:
+    """A smooth fill, one of patches, and a small mask of the scenery that they come from."""
     photo, names = materials.photo, materials.named("scenery")
-    size = tuple(max(round(length * min(SIDE / materials.side, 1)), PATCH) for length in materials.coarse)
+    size = tuple(max(round(length * min(side / materials.side, 1)), PATCH) for length in materials.coarse)
     size = size[0], size[1]
     kinds = torch.cat([photo.mask([name], size) for name in names], 1) if names else torch.zeros(1, 1, *size)
     hole = resize(hole, size)
     known = ramp(kinds.sum(1, keepdim=True) - hole, 0.7, 0.95)
     if not known.any():
-        return photo.picture
+        return photo.picture, photo.picture, known
     # Which kind of scenery lies in the hole is what the drawing has there, or else what lies nearest.
     drawn = (
         hole * resize(materials.drawn, size) * torch.cat([materials.after.mask([n], size) for n in names], 1)
@@ -35,13 +48,9 @@ def filled(materials: Materials, hole: Tensor, *, throughout: bool = False) -> T
     kinds = (12 * continued(seen, seen.sum(1, keepdim=True).clamp_max(1), 1.5)).softmax(1)
     small = resize(photo.picture, size)
     smooth = torch.stack([kind * continued(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
-    places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / SIDE
+    places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / side
     guess = torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1)
-    patched = _patched(photo.picture, guess, known, hole)
-    if throughout:
-        return patched
-    depth = ramp(distance_to(known), PATCH, 2 * PATCH)
-    return patched.lerp(resize(guess[:, :3], materials.fine), resize(depth, materials.fine))
+    return resize(guess[:, :3], materials.fine), _patched(photo.picture, guess, known, hole), known
 
 
 def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Tensor:

@@ -40,7 +40,7 @@ class Materials:
     before: Segmented
     """The generator's reconstruction of the photo."""
     after: Segmented
-    """Its drawing of the edited code."""
+    """Its drawing of the edited code. For a swap, that is moved and scaled to stand where the photo's subject does."""
     flow: Tensor
     """Coarse: for each place in `after`, the way to the same thing in `before`."""
     drawn: Tensor

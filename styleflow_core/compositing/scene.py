@@ -1,7 +1,7 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from styleflow_core.compositing.colour_matching import ColourMap
 from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.painting import colour_of, paint
+from styleflow_core.compositing.swapping import footing
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.colours import Colour
 from styleflow_core.domain.effects import Effect
@@ -99,7 +100,8 @@ class Scene:
         names, amounts = zip(*rises, strict=True)
         preview, effects = self.tools.preview, self._effects(rises)
         steps = STEPS if any(effect.drags for effect in effects) else 1
-        after = self._drawing(ws, render=render)
+        swapped = Effect.joined(effects).swaps
+        after = self._stand_in(ws, swapped, render=render) if swapped else self._drawing(ws, render=render)
         way = [preview.of(ws.lerp(self.ws, step / steps), render=False) for step in range(steps)]
         flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
         return Materials(
@@ -123,7 +125,7 @@ class Scene:
         enlargement = self._fine.side * self._fine.to_photo[0, 0] / max(self.framed.shape[2:])
         if Effect.joined(self._effects(rises)).swaps and enlargement > SOFT:
             warn(
-                f"The new {self.tools.domain.subject} is the generator's drawing, enlarged {enlargement:.1f} times, "
+                f"The new {self.tools.domain.subject} is the generator's drawing, enlarged about {enlargement:.0f} times, "
                 "so it is softer than the photo and has lost its own details."
             )
 
@@ -144,6 +146,19 @@ class Scene:
             canvas.place(self._colours(self._registered(picture.clamp(-1, 1))).clamp(-1, 1)),
             dict(zip(regions, masks.split(1, 1), strict=True)),
         )
+
+    def _stand_in(self, ws: Tensor, swapped: Sequence[str], *, render: bool) -> Segmented:
+        """A drawing in its own shape and colours, whose subject stands where the photo's does."""
+        preview, coarse, canvas = self.tools.preview, self._coarse, self._fine if render else self._coarse
+        picture = (preview.render(ws) if render else preview.of(ws, render=False)).cpu().clamp(-1, 1)
+        drawn = Segmented(picture, self.tools.drawn_regions(ws, resize(picture, preview.size)))
+        scale, offset = footing(
+            coarse, self._coarse_photo.mask(swapped, coarse.size), drawn.mask(swapped, preview.size)
+        )
+        canvas = replace(canvas, corners=scale * canvas.corners + offset * canvas.side / coarse.side)
+        inside = canvas.in_frame()
+        regions = {name: canvas.place(mask).clamp(0, 1) * inside for name, mask in drawn.regions.items()}
+        return Segmented(canvas.place(picture), regions)
 
     def _registered(self, drawn: Tensor) -> Tensor:
         return displaced(drawn.cpu(), self._registration)

@@ -17,6 +17,8 @@ class Effect(Frozen):
     """The photo's own pixels follow the drawing's movement here."""
     drags: tuple[str, ...] = ()
     """These stretch to stay joined to what moves. Name them if the subject moves as a whole, as in a turn."""
+    rigid: tuple[str, ...] = ()
+    """Among the moved, these are one solid thing, which keeps its height, its place and its straight lines."""
     recolours: tuple[str, ...] = ()
     """The photo's own texture takes the drawing's change of colour and shading, however far the region reaches."""
     paints: tuple[str, ...] = ()

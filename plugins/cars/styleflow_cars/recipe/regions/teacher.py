@@ -29,7 +29,7 @@ SEEDS = Path(__file__).with_name("seeds.json")
 SIZE = PIXELS * GRID[0], PIXELS * GRID[1]
 PANEL = ("paint", "trim", "plate", "lamps")
 ALLOWED = {
-    "none": CLASSES,
+    "none": ("background", "others", "paint", "trim", "plate"),
     "bumper": PANEL,
     "door": ("paint", "glass", "trim"),
     "trunk": PANEL,
@@ -85,6 +85,8 @@ def _allowed(photo: CarPhoto) -> Tensor:
     hull = cv2.fillConvexPoly(np.zeros_like(parts), cv2.convexHull(cv2.findNonZero(parts)), (1,))
     near = cv2.dilate(hull, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (UNOUTLINED_REACH,) * 2))
     planes = [cv2.dilate(column[parts], np.ones((OUTLINE_ERROR,) * 2, np.uint8)) for column in table.T]
+    for name in ("glass", "lamps"):  # quarter windows and fog lamps have no outline
+        planes[CLASSES.index(name)] |= cv2.erode(hull, np.ones((OUTLINE_ERROR,) * 2, np.uint8))
     return (torch.from_numpy(np.stack(planes)) > 0)[None] & (
         torch.from_numpy(near > 0) | ~ON_CAR[:, None, None]
     )
