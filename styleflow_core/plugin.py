@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from styleflow_core.networks.pictures import to_image, to_tensor
     from styleflow_core.networks.precision import quick_precision
     from styleflow_core.networks.resizing import resize
+    from styleflow_core.networks.total_variation import flattened
     from styleflow_core.photos.formats import PICTURE_SUFFIXES
     from styleflow_core.photos.opening import open_photo
     from styleflow_core.storage.tensors import load_tensors, save_tensors
@@ -79,6 +80,7 @@ __all__ = [  # noqa: RUF022
     "Composite",
     "Materials",
     "guided_filter",
+    "flattened",
     "open_photo",
     "PICTURE_SUFFIXES",
     # Files
@@ -125,6 +127,7 @@ _HOMES = {
     "StyleGAN2Settings": "networks.generators.stylegan2",
     "build_backbone": "networks.backbones",
     "guided_filter": "networks.guided_filter",
+    "flattened": "networks.total_variation",
     "load_generator": "checkpoints.generators",
     "open_photo": "photos.opening",
     "quick_precision": "networks.precision",

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.compositing.rigid import rigid_shift
 from styleflow_core.networks.maps import (
     blur,
     continued,
@@ -31,9 +30,7 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
     effect, side = materials.effect, materials.side
     flow = _trusted_flow(materials)
     shift, frame_shift = torch.zeros_like(flow), torch.zeros(1, 2, 1, 1)
-    if effect.rigid:
-        shift = rigid_shift(materials)
-    elif effect.moves:
+    if effect.moves:
         photo, _, after = materials.masks(effect.moves)
         moving = ramp(after * materials.drawn, 0.3, 0.7)
         if effect.drags:

@@ -99,7 +99,7 @@ class Scene:
         """From the full drawings if `render`, and otherwise from previews on a smaller canvas."""
         names, amounts = zip(*rises, strict=True)
         preview, effects = self.tools.preview, self._effects(rises)
-        steps = STEPS if any(effect.drags for effect in effects) else 1
+        steps = STEPS if any(effect.drags or effect.turns for effect in effects) else 1
         swapped = Effect.joined(effects).swaps
         after = self._stand_in(ws, swapped, render=render) if swapped else self._drawing(ws, render=render)
         way = [preview.of(ws.lerp(self.ws, step / steps), render=False) for step in range(steps)]

@@ -17,8 +17,6 @@ class Effect(Frozen):
     """The photo's own pixels follow the drawing's movement here."""
     drags: tuple[str, ...] = ()
     """These stretch to stay joined to what moves. Name them if the subject moves as a whole, as in a turn."""
-    rigid: tuple[str, ...] = ()
-    """Among the moved, these are one solid thing, which keeps its height, its place and its straight lines."""
     recolours: tuple[str, ...] = ()
     """The photo's own texture takes the drawing's change of colour and shading, however far the region reaches."""
     paints: tuple[str, ...] = ()
@@ -27,6 +25,8 @@ class Effect(Frozen):
     """These get the drawing's new detail, and keep their outline and overall colour."""
     replaces: tuple[str, ...] = ()
     """These come, go and change their outline as they do in the drawing."""
+    turns: tuple[str, ...] = ()
+    """These move as one solid thing, with their shadow, before scenery that stays. Only `swaps` then counts too."""
     swaps: tuple[str, ...] = ()
     """These go as one solid thing, and the drawn one stands in their place. No other field then counts."""
     swaps_beyond: float = 0

@@ -8,4 +8,4 @@ ROLES: dict[str, Role] = {"background": "scenery", "others": "scenery"} | dict.f
 
 PAINT = Effect(paints=("paint",))
 REBUILD = Effect(swaps=CAR)
-TURN = Effect(moves=CAR, rigid=CAR, drags=("background", "others"), swaps=CAR, swaps_beyond=17 / 360)
+TURN = Effect(turns=CAR, swaps=CAR, swaps_beyond=17 / 360)
