@@ -21,6 +21,7 @@ BRIGHTEST_SHADE = 1.7  # times the region's median. What is brighter and colourl
 SHEEN = 0.16  # the gloss that is guessed for the brightest parts of a pale surface
 SEAM = 1 / 250  # of the region's size: the widest dark line that counts as a gap
 FADE = 1 / 45  # of that size too
+CAST = 0.4  # how much of the tint that a colourless surface takes from its surroundings is kept
 SAMPLES = 100_000
 
 
@@ -38,7 +39,7 @@ def paint(picture: Tensor, mask: Tensor, colour: Colour) -> Tensor:
     light = ((picture.clamp(-1, 1) + 1) / 2) ** GAMMA
     old, new = ((torch.tensor(each).clamp_min(1) / 255).view(1, 3, 1, 1) ** GAMMA for each in (was, colour))
     shade, gloss = _shade_and_gloss(light, mask, old)
-    body = new / new.max() * _compressed(shade * _expanded(new.max()))
+    body = new / new.max() * _shaded(new.max(), shade) * _cast(light, old)
     painted = 2 * body.lerp(torch.ones(()), gloss).clamp(0, 1) ** (1 / GAMMA) - 1
     return picture.lerp(painted, _coverage(picture, mask, old))
 
@@ -57,6 +58,13 @@ def _shade_and_gloss(light: Tensor, mask: Tensor, old: Tensor) -> tuple[Tensor, 
     middle, top = _samples(level, mask).quantile(torch.tensor([0.4, 0.99])).tolist()
     sheen = SHEEN * ramp(old.min(), 0.1, 0.5) * smooth_ramp(level, middle, top + 0.02) ** 2.5
     return shade, gloss**1.25 + sheen
+
+
+def _cast(light: Tensor, old: Tensor) -> Tensor:
+    """Blue where the sky lights it and warm near the ground, as black, grey and white paint show."""
+    tint = (light + 2 * HAZE) / (old + 2 * HAZE)
+    colourless = float(ramp((old.min() + HAZE) / (old.max() + HAZE), 0.3, 0.6))
+    return (tint / tint.mean(1, keepdim=True)) ** (CAST * colourless)
 
 
 def _coverage(picture: Tensor, mask: Tensor, old: Tensor) -> Tensor:
@@ -80,5 +88,8 @@ def _expanded(light: Tensor) -> Tensor:
     return light / (1 - SHOULDER * light)
 
 
-def _compressed(light: Tensor) -> Tensor:
-    return (light / (1 + SHOULDER * light)).clamp_max(1)
+def _shaded(level: Tensor, shade: Tensor) -> Tensor:
+    """Brighter parts come ever nearer to white, and never burn out."""
+    dimmer = shade.clamp_max(1) * _expanded(level)
+    rise = level * (1 - SHOULDER * level) * (shade - 1).clamp_min(0)
+    return dimmer / (1 + SHOULDER * dimmer) + rise * (1 - level) / (1 - level + rise + 1e-6)

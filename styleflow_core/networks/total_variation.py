@@ -6,15 +6,14 @@ from torch import Tensor
 from styleflow_core.networks.maps import blur
 
 STEPS = 60
-FAINTEST_EDGE = 0.012  # on the square root of a picture's values, which brings out the edges in its shadows
-LEAST_COST = 0.04  # of a step along the strongest edge, beside one where the picture is plain
+FAINTEST_EDGE = 0.01  # on the square root of a picture's values, which brings out the edges in its shadows
 
 
 def flattened(values: Tensor, picture: Tensor, strength: float) -> Tensor:
     """Both have one size. A blob of r pixels' radius on plain ground loses 2·`strength`/r of its height."""
-    guide = blur(((picture + 1) / 2).clamp_min(0).add(0.01).sqrt(), 0.7)
+    guide = blur(((picture + 1) / 2).clamp_min(0).add(0.01).sqrt(), 0.55)
     contrast = _slopes(guide[0]).square().sum(0).mean(0)
-    limit = strength * (LEAST_COST + 1 / (1 + contrast / FAINTEST_EDGE**2))
+    limit = strength * (1 + contrast / FAINTEST_EDGE**2) ** -0.7
     # Fast gradient projection on the dual (Beck and Teboulle 2009).
     start = values[0, 0]
     dual = ahead = torch.zeros(2, *start.shape)

@@ -115,3 +115,26 @@ def test_the_photos_own_creases_fade_only_as_an_attribute_falls(rise, least, mos
     photo, after = marked(scene(), 120, -0.4), replace(scene(), picture=scene().picture + GRAIN / 4)
     picture = result(photo, scene(), after, Effect(redraws=("body",), smooths=("body",)), rise=rise)
     assert least < (after.picture - picture)[..., 120:124, 120:124].mean() < most
+
+
+def test_a_turn_carries_the_subject_in_one_piece_and_leaves_the_scenery():
+    photo, flow = marked(scene(1), 120, -1), torch.zeros(1, 2, *SIZE)
+    flow[:, 0] = -10
+    flow[..., 112:130, 120:140] = 25  # a false match
+    turned = result(photo, scene(), scene(), Effect(turns=("body",)), flow)
+    assert (turned[..., 95:165, 95:180] - photo.picture[..., 95:165, 85:170]).abs().mean() < 0.02
+    assert turned[..., 100:130, 81:85].mean() == pytest.approx(-0.5, abs=0.1)  # where it stood
+    assert torch.equal(turned[..., :80, :], photo.picture[..., :80, :])
+
+
+def test_a_swap_leaves_sharp_ground_and_a_shadow_and_keeps_the_photos_paint():
+    photo, drawn = scene(1), scene(body=((slice(120, 170), slice(100, 156)), -0.1))
+    whole = torch.ones(1, 1, *SIZE)
+    effects, flow = [Effect(swaps=("body",))], torch.zeros(1, 2, *SIZE)
+    materials = Materials(photo, scene(), drawn, flow, whole, whole, 160, effects, [1], ROLES, ("body",))
+    picture = composite(materials).picture
+    uncovered = picture[..., 92:112, 84:172]
+    assert uncovered.mean() == pytest.approx(-0.5, abs=0.05) and uncovered.diff().std() > 0.03
+    assert picture[..., 126:164, 106:150].mean() == pytest.approx(0.3, abs=0.05)
+    assert picture[..., 170:172, 110:146].mean() < -0.65
+    assert torch.equal(picture[..., :80, :], photo.picture[..., :80, :])

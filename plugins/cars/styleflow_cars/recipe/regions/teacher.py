@@ -61,7 +61,7 @@ def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
     lessons = [_seeds(photos), (outlined, known[outlined])]
     classifier, pictures = _fit(features, lessons), [picture_of(photo) for photo in photos]
     vivid = {
-        index: _by_hue(picture, paint, _prior(classifier, features[index], allowed[index]))
+        index: _by_hue(picture, paint, _prior(classifier, features[index], allowed[index]), allowed[index])
         for index, picture in enumerate(pictures)
         if (paint := vivid_paint(picture)) is not None and paint.argmax() != BLUE
     }
@@ -82,7 +82,7 @@ def _allowed(photo: CarPhoto) -> Tensor:
         return torch.ones(1, 1, 1, 1, dtype=torch.bool).expand(1, len(CLASSES), *SIZE)
     table = np.array([[name in ALLOWED[part] for name in CLASSES] for part in PARTS], np.uint8)
     parts = cv2.resize(photo.parts, SIZE[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    hull = cv2.fillConvexPoly(np.zeros_like(parts), cv2.convexHull(cv2.findNonZero(parts)), (1,))
+    hull = _hull(parts)
     near = cv2.dilate(hull, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (UNOUTLINED_REACH,) * 2))
     planes = [cv2.dilate(column[parts], np.ones((OUTLINE_ERROR,) * 2, np.uint8)) for column in table.T]
     for name in ("glass", "lamps"):  # quarter windows and fog lamps have no outline
@@ -142,14 +142,31 @@ def _with_colour(picture: Tensor, prior: Tensor) -> Tensor:
     return shares
 
 
-def _by_hue(picture: Tensor, paint: Tensor, prior: Tensor) -> Tensor:
+def _by_hue(picture: Tensor, paint: Tensor, prior: Tensor, allowed: Tensor) -> Tensor:
     """Pillars, roofs and mirrors are too thin for patches. Their colour finds them."""
     near = F.max_pool2d(prior[:, ON_CAR].sum(1, keepdim=True), 7, 1, 3)
     unpainted = ["wheels", "plate", *["lamps"] * (int(paint.argmax()) == RED)]
     possible = near * (1 - prior[:, [CLASSES.index(name) for name in unpainted]].sum(1, keepdim=True))
-    prior[:, [PAINT]] += 3 * possible.clamp_min(0) ** 3 * (3 * paint_strength(picture, paint) - 1).clamp(0, 1)
+    found = possible.clamp_min(0) ** 3 * (3 * paint_strength(picture, paint) - 1).clamp(0, 1)
+    prior[:, [PAINT]] += 3 * found * allowed[:, [PAINT]]
     shares = F.normalize(_with_colour(picture, F.normalize(prior, p=1)) ** 1.5, p=1)
-    return _without_gaps(picture, paint, shares)
+    return _glass_within_paint(_without_gaps(picture, paint, shares))
+
+
+def _glass_within_paint(shares: Tensor) -> Tensor:
+    """Patches spill windows and lamps into the background, but paint frames them."""
+    outside = 1 - torch.from_numpy(_hull((shares[0, PAINT] > 0.6).byte().numpy()))
+    for name in ("glass", "lamps"):
+        spilt = shares[:, CLASSES.index(name)] * outside
+        shares[:, CLASSES.index(name)] -= spilt
+        shares[:, CLASSES.index("background")] += spilt
+    return shares
+
+
+def _hull(mask: np.ndarray) -> np.ndarray:
+    if not mask.any():
+        return mask
+    return cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), (1,))
 
 
 def _without_gaps(picture: Tensor, paint: Tensor, shares: Tensor) -> Tensor:
