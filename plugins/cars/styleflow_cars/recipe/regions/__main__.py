@@ -16,7 +16,7 @@ from styleflow_cars.recipe.regions.photos import CarPhoto, outlined_photos, stan
 from styleflow_cars.recipe.regions.teacher import picture_of, teach
 from styleflow_cars.recipe.regions.training import Example, train
 
-CAR_PARKS = 150
+CAR_PARKS = 80
 STEPS = 1500
 
 

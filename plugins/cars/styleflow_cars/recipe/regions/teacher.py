@@ -18,11 +18,12 @@ from torch.nn import functional as F
 
 from styleflow_cars.dino import CHANNELS
 from styleflow_cars.paint_colour import colour_evidence
+from styleflow_cars.paint_edges import with_crisp_paint
 from styleflow_cars.recipe.regions.disguises import paint_strength, vivid_paint
 from styleflow_cars.recipe.regions.photos import PARTS, CarPhoto
 from styleflow_cars.region_network import GRID, PAINT, PIXELS
 from styleflow_cars.regions import CAR, CLASSES
-from styleflow_core.plugin import guided_filter, quick_precision, resize, to_tensor
+from styleflow_core.plugin import guided_filter, quick_precision, resize, to_image, to_tensor
 
 SEEDS = Path(__file__).with_name("seeds.json")
 """For each region and photo, patch numbers in `GRID`."""
@@ -82,7 +83,7 @@ def _allowed(photo: CarPhoto) -> Tensor:
         return torch.ones(1, 1, 1, 1, dtype=torch.bool).expand(1, len(CLASSES), *SIZE)
     table = np.array([[name in ALLOWED[part] for name in CLASSES] for part in PARTS], np.uint8)
     parts = cv2.resize(photo.parts, SIZE[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    hull = _hull(parts)
+    hull = cv2.fillConvexPoly(np.zeros_like(parts), cv2.convexHull(cv2.findNonZero(parts)), (1,))
     near = cv2.dilate(hull, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (UNOUTLINED_REACH,) * 2))
     planes = [cv2.dilate(column[parts], np.ones((OUTLINE_ERROR,) * 2, np.uint8)) for column in table.T]
     for name in ("glass", "lamps"):  # quarter windows and fog lamps have no outline
@@ -150,23 +151,7 @@ def _by_hue(picture: Tensor, paint: Tensor, prior: Tensor, allowed: Tensor) -> T
     found = possible.clamp_min(0) ** 3 * (3 * paint_strength(picture, paint) - 1).clamp(0, 1)
     prior[:, [PAINT]] += 3 * found * allowed[:, [PAINT]]
     shares = F.normalize(_with_colour(picture, F.normalize(prior, p=1)) ** 1.5, p=1)
-    return _glass_within_paint(_without_gaps(picture, paint, shares))
-
-
-def _glass_within_paint(shares: Tensor) -> Tensor:
-    """Patches spill windows and lamps into the background, but paint frames them."""
-    outside = 1 - torch.from_numpy(_hull((shares[0, PAINT] > 0.6).byte().numpy()))
-    for name in ("glass", "lamps"):
-        spilt = shares[:, CLASSES.index(name)] * outside
-        shares[:, CLASSES.index(name)] -= spilt
-        shares[:, CLASSES.index("background")] += spilt
-    return shares
-
-
-def _hull(mask: np.ndarray) -> np.ndarray:
-    if not mask.any():
-        return mask
-    return cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), (1,))
+    return _without_gaps(picture, paint, shares)
 
 
 def _without_gaps(picture: Tensor, paint: Tensor, shares: Tensor) -> Tensor:
@@ -181,4 +166,5 @@ def _without_gaps(picture: Tensor, paint: Tensor, shares: Tensor) -> Tensor:
 
 def _with_edges(picture: Tensor, prior: Tensor) -> Tensor:
     shares = _with_colour(picture, prior)
-    return F.normalize(guided_filter(shares, picture, 1.5) * shares.sqrt() + 1e-9, p=1)
+    shares = F.normalize(guided_filter(shares, picture, 1.5) * shares.sqrt() + 1e-9, p=1)
+    return shares.lerp(with_crisp_paint(shares, to_image(picture)), 0.6)
