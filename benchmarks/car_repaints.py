@@ -29,9 +29,15 @@ EXACT = ("#8a2be2", "teal", "gold")
 SPOTS = Path(__file__).with_name("car_spots.json")
 """Model-labelled: for each photo and kind of surface, pixels as x and y."""
 LEAST_CHANGE = 0.25  # of the way from the car's colour to the asked one
-LEAST_ASKED, UNSEEN = 60, 8  # in levels: a colour that differs from the car's own, and a change that does not show
+LEAST_ASKED, UNSEEN = (
+    60,
+    8,
+)  # in levels: a colour that differs from the car's own, and a change that does not show
 HUE_WITHIN = 10  # degrees
-OUTLINE_ERROR, UNOUTLINED = 5, 0.2  # a kernel in pixels; and how far roofs and wings reach, as a share of the car
+OUTLINE_ERROR, UNOUTLINED = (
+    5,
+    0.2,
+)  # a kernel in pixels; and how far roofs and wings reach, as a share of the car
 DOOR_PANEL = 0.55, 0.85  # from a door's top: below its window, and above its sill
 
 app = typer.Typer()
@@ -82,7 +88,9 @@ def _score(photos: Iterable[Labelled], keep: Path | None = None) -> None:
             shares["reported on target"].append(repainted.edits[0].on_target)
             for surface, where in {**surfaces, "all but paint": rest}.items():
                 if where.any():
-                    shares[f"{surface}: unchanged"].append((abs(after[where] - before[where]).max(1) <= UNSEEN).mean())
+                    shares[f"{surface}: unchanged"].append(
+                        (abs(after[where] - before[where]).max(1) <= UNSEEN).mean()
+                    )
             if not paint.any():
                 continue
             if (way := abs(asked - np.median(before[paint], 0)).max()) >= LEAST_ASKED:
@@ -95,7 +103,9 @@ def _score(photos: Iterable[Labelled], keep: Path | None = None) -> None:
 
 
 def _hue_miss(pixels: np.ndarray, colour: str) -> float:
-    reached, asked = (colorsys.rgb_to_hsv(*each)[0] for each in (np.median(pixels, 0), np.array(COLOR.colour(colour))))
+    reached, asked = (
+        colorsys.rgb_to_hsv(*each)[0] for each in (np.median(pixels, 0), np.array(COLOR.colour(colour)))
+    )
     return 360 * abs((reached - asked + 0.5) % 1 - 0.5)
 
 
@@ -110,7 +120,12 @@ def _outlined(name: str, photo: Image.Image, outlined: Image.Image) -> Labelled:
     paint = inside("hood") | door & (down > DOOR_PANEL[0]) & (down < DOOR_PANEL[1])
     hull = cv2.fillConvexPoly(np.zeros_like(parts), cv2.convexHull(cv2.findNonZero(parts)), (1,))
     around = cv2.distanceTransform(1 - hull, cv2.DIST_L2, 5) > UNOUTLINED * np.sqrt(np.count_nonzero(hull))
-    kept = {"glass": inside("glass"), "lamps": inside("light"), "wheels": inside("wheel"), "surroundings": around}
+    kept = {
+        "glass": inside("glass"),
+        "lamps": inside("light"),
+        "wheels": inside("wheel"),
+        "surroundings": around,
+    }
     return Labelled(name, photo, {"paint": paint, **kept})
 
 

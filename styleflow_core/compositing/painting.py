@@ -46,15 +46,21 @@ def paint(picture: Tensor, mask: Tensor, colour: Colour) -> Tensor:
 
 def _shade_and_gloss(light: Tensor, mask: Tensor, old: Tensor) -> tuple[Tensor, Tensor]:
     level, size = light.amax(1, keepdim=True), float(mask.sum().sqrt())
-    whiteness = old.min().lerp(old.max(), ramp(old.min() / old.max(), 0.3, 0.6))  # a faint tint is the light's
-    gloss = (light.amin(1, keepdim=True) - whiteness * (level / old.max()).clamp_max(BRIGHTEST_SHADE)).clamp_min(0)
+    whiteness = old.min().lerp(
+        old.max(), ramp(old.min() / old.max(), 0.3, 0.6)
+    )  # a faint tint is the light's
+    gloss = (
+        light.amin(1, keepdim=True) - whiteness * (level / old.max()).clamp_max(BRIGHTEST_SHADE)
+    ).clamp_min(0)
     shade = (_expanded(level - gloss) + HAZE) / (_expanded(old.max()) + HAZE)
     hidden = HAZE / (old.max() + HAZE)
     # Gaps between panels, and the dark under a body, are all that black shows of its shade.
     dim = (level + NOISE).clamp_max(2 * (old.max() + NOISE))
     seams = ramp(dim / erode(dilate(dim, 1 + SEAM * size), 1 + SEAM * size), 0.05, 0.7)
     broad = (continued(dim.log(), mask, size / 40) - (old.max() + NOISE).log()).mul(0.45).exp()
-    shade = shade.lerp(shade.clamp_max(1) * shade.clamp_min(1).sqrt(), hidden.sqrt()) * (seams * broad) ** hidden
+    shade = (
+        shade.lerp(shade.clamp_max(1) * shade.clamp_min(1).sqrt(), hidden.sqrt()) * (seams * broad) ** hidden
+    )
     middle, top = _samples(level, mask).quantile(torch.tensor([0.4, 0.99])).tolist()
     sheen = SHEEN * ramp(old.min(), 0.1, 0.5) * smooth_ramp(level, middle, top + 0.02) ** 2.5
     return shade, gloss**1.25 + sheen

@@ -41,12 +41,12 @@ def swap(materials: Materials) -> Composite:
     ground, hole = without(materials, with_shadow(old, side))
     ground = ground - (ground + 1) * SHADE * resize(shadow(new, side), fine)
     drop = (sum(top_and_bottom(new)) - sum(top_and_bottom(old))) / 2
-    return Composite(ground.lerp(_in_photos_paint(materials), cover), None, (1 - hole) * (1 - cover), (0, drop))
+    return Composite(
+        ground.lerp(_in_photos_paint(materials), cover), None, (1 - hole) * (1 - cover), (0, drop)
+    )
 
 
 def _in_photos_paint(materials: Materials) -> Tensor:
     photo, after, names = materials.photo, materials.after, materials.painted
     colour = colour_of(photo.picture, photo.mask(names, materials.fine))
     return paint(after.picture, after.mask(names, materials.fine), colour) if colour else after.picture
-
-

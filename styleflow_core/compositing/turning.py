@@ -31,7 +31,9 @@ def turn(materials: Materials) -> Composite:
     ground, hole = without(materials, gone)
     moving = (dilate(cover, 1) > 0).float()
     cover, still = (resize(x, materials.fine) for x in (cover, 1 - dilate(moving, 1)))
-    return Composite(ground.lerp(displaced(picture, shift), cover), shift * moving, cover + still * (1 - hole))
+    return Composite(
+        ground.lerp(displaced(picture, shift), cover), shift * moving, cover + still * (1 - hole)
+    )
 
 
 def _fitted_flow(materials: Materials, places: Tensor, subject: Tensor) -> Tensor:

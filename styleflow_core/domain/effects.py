@@ -48,7 +48,9 @@ class Effect(Frozen):
     @classmethod
     def joined(cls, effects: Iterable[Self]) -> Self:
         fields = [effect._named() for effect in effects]
-        return cls.model_validate({key: sorted({name for f in fields for name in f[key]}) for key in cls()._named()})
+        return cls.model_validate(
+            {key: sorted({name for f in fields for name in f[key]}) for key in cls()._named()}
+        )
 
     def _named(self) -> dict[str, tuple[str, ...]]:
         return {key: names for key, names in self if isinstance(names, tuple)}

@@ -27,7 +27,9 @@ class Paintings:
     _scene: dict[Tensor, Scene] = field(default_factory=dict)
     _painted: dict[Hashable, Painted] = field(default_factory=dict)
 
-    def of_photo(self, scene: Scene, ws: Tensor | None, rises: Rises, paints: Mapping[str, Colour]) -> Painted:
+    def of_photo(
+        self, scene: Scene, ws: Tensor | None, rises: Rises, paints: Mapping[str, Colour]
+    ) -> Painted:
         """`ws` is None if nothing but paint has changed."""
         if not paints:
             return Painted(scene.photo if ws is None else scene.whole(ws, rises), {})
@@ -45,5 +47,7 @@ class Paintings:
         if ws not in self._scene:
             image = to_image(render := parts.preview.render(ws))
             self._scene.clear()
-            self._scene[ws] = Scene(Photo.from_image(image), whole_frame(image), render, ws, parts.compositing)
+            self._scene[ws] = Scene(
+                Photo.from_image(image), whole_frame(image), render, ws, parts.compositing
+            )
         return self.of_photo(self._scene[ws], None, (), paints)

@@ -62,7 +62,9 @@ class PictureState:
         if self.edited:
             return self.edited
         readings = (
-            self._reconstruction_readings if self._is_unedited_photo else self.parts.readings_of.render(self.ws)
+            self._reconstruction_readings
+            if self._is_unedited_photo
+            else self.parts.readings_of.render(self.ws)
         )
         return State(self.ws, readings, readings, self.first_edits)
 
@@ -168,7 +170,10 @@ class PictureState:
         if self.scene is None or change.relative:
             return change
         attribute = self.parts.domain.attribute(change.name)
-        photo, reconstruction = self._photo_readings[attribute.name], self._reconstruction_readings[attribute.name]
+        photo, reconstruction = (
+            self._photo_readings[attribute.name],
+            self._reconstruction_readings[attribute.name],
+        )
         shown, drawn = self.readings[attribute.name], self.latent_state.readings[attribute.name]
         goal = change.goal(self.parts.domain, shown)
         if attribute.distance(shown, goal) <= attribute.tolerance:
@@ -251,10 +256,7 @@ class PictureState:
             attribute = self.parts.domain.attribute(name)
             if (colour := attribute.colour(value)) and (
                 attribute.is_exact(value)
-                or (
-                    self.scene
-                    and not attribute.has(self._photo_readings[name], attribute.label(str(value)))
-                )
+                or (self.scene and not attribute.has(self._photo_readings[name], attribute.label(str(value))))
             ):
                 paints[name] = colour
         return paints
@@ -265,7 +267,9 @@ class PictureState:
         """The whole picture with every edit."""
         if self.scene is None:
             return self._paintings.of_render(self.parts, self.ws, self._paints)
-        return self._paintings.of_photo(self.scene, self.ws if self._rises else None, self._rises, self._paints)
+        return self._paintings.of_photo(
+            self.scene, self.ws if self._rises else None, self._rises, self._paints
+        )
 
     @property
     def _is_unedited_photo(self) -> bool:

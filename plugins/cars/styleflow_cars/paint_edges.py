@@ -9,7 +9,10 @@ from torch.nn import functional as F
 from styleflow_cars.region_network import PAINT
 from styleflow_core.plugin import flattened, resize, to_tensor
 
-EDGE_LOOKS = (280, 9), (800, 7)  # the car's longer side in pixels, and how firmly the paint is flattened there
+EDGE_LOOKS = (
+    (280, 9),
+    (800, 7),
+)  # the car's longer side in pixels, and how firmly the paint is flattened there
 SUREST, CRISPNESS = 2.5, 3  # in logits, and their gain after each look
 
 

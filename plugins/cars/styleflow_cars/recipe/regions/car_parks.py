@@ -17,7 +17,12 @@ def car_park(photos: Sequence[CarPhoto], shares: Sequence[Tensor], seed: int) ->
     random = np.random.default_rng(seed)
     roomy = [index for index, photo in enumerate(photos) if photo.parts is not None]
     front, behind = (_layers(photos[index], shares[index]) for index in random.choice(roomy, 2))
-    behind = _moved(behind, random.uniform(1, 1.4), random.choice([-1, 1]) * random.uniform(0.45, 0.95), random.uniform(0.1, 0.45))
+    behind = _moved(
+        behind,
+        random.uniform(1, 1.4),
+        random.choice([-1, 1]) * random.uniform(0.45, 0.95),
+        random.uniform(0.1, 0.45),
+    )
     seen = (4 * _car(behind) - 1.5).clamp(0, 1) * (2.5 - 4 * _car(front)).clamp(0, 1)
     behind[:, 3:] = 0
     behind[:, 3 + CLASSES.index("others")] = 1

@@ -21,7 +21,9 @@ def vivid_paint(picture: Tensor) -> Tensor | None:
     chroma = _chroma(middle)
     hue = chroma.mean((2, 3), keepdim=True)
     painted = (torch.cosine_similarity(chroma, hue) > HUE_REACH[1]) & (chroma.norm(dim=1) > VIVID)
-    return middle[0][:, painted[0]].median(1).values.view(1, 3, 1, 1) if painted.float().mean() > 0.22 else None
+    return (
+        middle[0][:, painted[0]].median(1).values.view(1, 3, 1, 1) if painted.float().mean() > 0.22 else None
+    )
 
 
 def disguised(picture: Tensor, paint: Tensor, random: np.random.Generator) -> Tensor:

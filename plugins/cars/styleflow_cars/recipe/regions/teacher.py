@@ -72,7 +72,11 @@ def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
     drawn = [(patches, F.one_hot(shares.multinomial(1)[:, 0], len(CLASSES)).bool()) for _ in range(4)]
     classifier = _fit(features, [*lessons, *drawn], doubt=0.01)
     return [
-        (vivid[index] if index in vivid else _with_edges(picture, _prior(classifier, features[index], allowed[index]))).half()
+        (
+            vivid[index]
+            if index in vivid
+            else _with_edges(picture, _prior(classifier, features[index], allowed[index]))
+        ).half()
         for index, picture in enumerate(pictures)
     ]
 
