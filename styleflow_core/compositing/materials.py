@@ -40,7 +40,7 @@ class Materials:
     before: Segmented
     """The generator's reconstruction of the photo."""
     after: Segmented
-    """Its drawing of the edited code."""
+    """Its drawing of the edited code. For a swap, that is moved and scaled to stand where the photo's subject does."""
     flow: Tensor
     """Coarse: for each place in `after`, the way to the same thing in `before`."""
     drawn: Tensor
@@ -54,6 +54,8 @@ class Materials:
     rises: Sequence[float]
     """For each effect, how far its attribute went, as a share of its scale. A fall is negative."""
     roles: Mapping[str, Role]
+    painted: Sequence[str] = ()
+    """The regions that any attribute paints. A subject that is swapped keeps the photo's colour there."""
 
     @property
     def coarse(self) -> tuple[int, int]:

@@ -70,7 +70,7 @@ def open_pictures(parts: Parts, path: Path) -> list[PictureState]:
         anchors = {**record.readings, **record.anchors}
         readings = ChainMap(record.readings, readings)  # type: ignore[arg-type]  # added ones are not stored
     if saved.mask:
-        picture = replace(picture, ws=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
+        picture = replace(picture, code=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
     return [picture.at(State(codes[0], readings, anchors, record.edits))]
 
 

@@ -18,45 +18,37 @@ from torch.nn import functional as F
 
 from styleflow_cars.dino import CHANNELS
 from styleflow_cars.paint_colour import colour_evidence
-from styleflow_cars.recipe.regions.photos import GRID, PARTS, CarPhoto
-from styleflow_cars.region_network import PAINT, PIXELS
+from styleflow_cars.paint_edges import with_crisp_paint
+from styleflow_cars.recipe.regions.disguises import paint_strength, vivid_paint
+from styleflow_cars.recipe.regions.photos import PARTS, CarPhoto
+from styleflow_cars.region_network import GRID, PAINT, PIXELS
 from styleflow_cars.regions import CAR, CLASSES
-from styleflow_core.plugin import guided_filter, quick_precision, resize, to_tensor
+from styleflow_core.plugin import guided_filter, quick_precision, resize, to_image, to_tensor
 
 SEEDS = Path(__file__).with_name("seeds.json")
 """For each region and photo, patch numbers in `GRID`."""
 SIZE = PIXELS * GRID[0], PIXELS * GRID[1]
 PANEL = ("paint", "trim", "plate", "lamps")
 ALLOWED = {
-    "none": CLASSES,
+    "none": ("background", "others", "paint", "trim", "plate"),
     "bumper": PANEL,
     "door": ("paint", "glass", "trim"),
     "trunk": PANEL,
     "tailgate": PANEL,
     "hood": ("paint", "trim"),
-    "mirror": ("paint", "glass", "trim"),
+    "mirror": ("paint", "trim"),
     "glass": ("glass",),
     "light": ("lamps",),
     "wheel": ("wheels",),
 }
 ON_CAR = torch.tensor([name in CAR for name in CLASSES])
 OUTLINE_ERROR, UNOUTLINED_REACH = 5, 61  # kernels, in pixels
-VIVID = 0.5  # between the paint's strongest and weakest channel, on the pictures' scale
+RED, BLUE = 0, 2  # tail lamps pass for red paint, and the sky in windows for blue
 STEPS, BATCH = 500, 1024
 
 
 def picture_of(photo: CarPhoto) -> Tensor:
     return resize(to_tensor(Image.fromarray(photo.pixels)), SIZE)
-
-
-def paint_of(picture: Tensor, shares: Tensor) -> Tensor:
-    """The paint's median colour, (1, 3, 1, 1)."""
-    paint = resize(shares[:, PAINT : PAINT + 1], SIZE)[0, 0]
-    return picture[0][:, paint >= 0.9 * paint.max()].median(1).values.view(1, 3, 1, 1)
-
-
-def is_vivid(colour: Tensor) -> bool:
-    return bool(colour.max() - colour.min() > VIVID)
 
 
 def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
@@ -68,17 +60,24 @@ def teach(photos: Sequence[CarPhoto], features: Tensor) -> list[Tensor]:
     )
     outlined = (~known.all(1)).nonzero()[:, 0]
     lessons = [_seeds(photos), (outlined, known[outlined])]
-    classifier, patches, regions = _fit(features, lessons), [], []
-    for index, photo in enumerate(photos):
-        picture, prior = picture_of(photo), _prior(classifier, features[index], allowed[index])
-        if is_vivid(paint_of(picture, prior)):
-            sureness, region = resize(_with_colour(picture, prior), GRID).flatten(2)[0].max(0)
-            patches.append(index * len(region) + (sureness > 0.6).nonzero()[:, 0])
-            regions.append(F.one_hot(region[sureness > 0.6], len(CLASSES)).bool())
-    classifier = _fit(features, [*lessons, *[(torch.cat(patches), torch.cat(regions))] * 3])
+    classifier, pictures = _fit(features, lessons), [picture_of(photo) for photo in photos]
+    vivid = {
+        index: _by_hue(picture, paint, _prior(classifier, features[index], allowed[index]), allowed[index])
+        for index, picture in enumerate(pictures)
+        if (paint := vivid_paint(picture)) is not None and paint.argmax() != BLUE
+    }
+    patches = torch.arange(len(known)).view(len(photos), -1)[list(vivid)].flatten()
+    shares = torch.cat([resize(each, GRID) for each in vivid.values()]).permute(0, 2, 3, 1).flatten(0, 2)
+    # Each patch is taught as one of its regions, by chance, so that a thin pillar keeps its share.
+    drawn = [(patches, F.one_hot(shares.multinomial(1)[:, 0], len(CLASSES)).bool()) for _ in range(4)]
+    classifier = _fit(features, [*lessons, *drawn], doubt=0.01)
     return [
-        _with_edges(picture_of(photo), _prior(classifier, patches, limits)).half()
-        for photo, patches, limits in zip(photos, features, allowed, strict=True)
+        (
+            vivid[index]
+            if index in vivid
+            else _with_edges(picture, _prior(classifier, features[index], allowed[index]))
+        ).half()
+        for index, picture in enumerate(pictures)
     ]
 
 
@@ -91,6 +90,8 @@ def _allowed(photo: CarPhoto) -> Tensor:
     hull = cv2.fillConvexPoly(np.zeros_like(parts), cv2.convexHull(cv2.findNonZero(parts)), (1,))
     near = cv2.dilate(hull, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (UNOUTLINED_REACH,) * 2))
     planes = [cv2.dilate(column[parts], np.ones((OUTLINE_ERROR,) * 2, np.uint8)) for column in table.T]
+    for name in ("glass", "lamps"):  # quarter windows and fog lamps have no outline
+        planes[CLASSES.index(name)] |= cv2.erode(hull, np.ones((OUTLINE_ERROR,) * 2, np.uint8))
     return (torch.from_numpy(np.stack(planes)) > 0)[None] & (
         torch.from_numpy(near > 0) | ~ON_CAR[:, None, None]
     )
@@ -110,8 +111,8 @@ def _seeds(photos: Sequence[CarPhoto]) -> tuple[Tensor, Tensor]:
     return patches[order], F.one_hot(regions[order], len(CLASSES)).bool()
 
 
-def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]]) -> nn.Module:
-    """A lesson is some patches' numbers, and which regions each of them may be."""
+def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]], doubt: float = 0.1) -> nn.Module:
+    """A lesson is some patches' numbers, and which regions each of them may be. `doubt` is the share that is wrong."""
     classifier = nn.Sequential(
         nn.Linear(CHANNELS, 96), nn.GELU(), nn.Dropout(0.3), nn.Linear(96, len(CLASSES))
     )
@@ -126,14 +127,13 @@ def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]]) -> nn.Modul
         with quick_precision(features.device):
             shares = classifier(features.flatten(0, 2)[patches].float()).float().softmax(1)
         optimiser.zero_grad()
-        # A tenth of the lessons may be wrong.
-        (-((shares * allowed).sum(1) + 0.1).log()).mean().backward()
+        (-((shares * allowed).sum(1) + doubt).log()).mean().backward()
         optimiser.step()
     return classifier.eval().requires_grad_(False)
 
 
 def _prior(classifier: nn.Module, patches: Tensor, allowed: Tensor) -> Tensor:
-    shares = (classifier(patches.float()) / 2).softmax(2).permute(2, 0, 1)[None].contiguous()
+    shares = (classifier(patches.float()) / 1.5).softmax(2).permute(2, 0, 1)[None].contiguous()
     return F.normalize(resize(shares, SIZE) * allowed + 1e-9, p=1)
 
 
@@ -147,6 +147,28 @@ def _with_colour(picture: Tensor, prior: Tensor) -> Tensor:
     return shares
 
 
+def _by_hue(picture: Tensor, paint: Tensor, prior: Tensor, allowed: Tensor) -> Tensor:
+    """Pillars, roofs and mirrors are too thin for patches. Their colour finds them."""
+    near = F.max_pool2d(prior[:, ON_CAR].sum(1, keepdim=True), 7, 1, 3)
+    unpainted = ["wheels", "plate", *["lamps"] * (int(paint.argmax()) == RED)]
+    possible = near * (1 - prior[:, [CLASSES.index(name) for name in unpainted]].sum(1, keepdim=True))
+    found = possible.clamp_min(0) ** 3 * (3 * paint_strength(picture, paint) - 1).clamp(0, 1)
+    prior[:, [PAINT]] += 3 * found * allowed[:, [PAINT]]
+    shares = F.normalize(_with_colour(picture, F.normalize(prior, p=1)) ** 1.5, p=1)
+    return _without_gaps(picture, paint, shares)
+
+
+def _without_gaps(picture: Tensor, paint: Tensor, shares: Tensor) -> Tensor:
+    """What is dark and colourless on a vivid car is a gap, a grille or a seal."""
+    dark = (3 - 5 * (picture.amax(1, keepdim=True) + 1) / (paint.max() + 1)).clamp(0, 1)
+    gap = dark * (1.6 - 7 * paint_strength(picture, paint)).clamp(0, 1)
+    rest = shares.clone()
+    rest[:, PAINT] = 0
+    rest[:, CLASSES.index("trim")] += 0.01
+    return shares.lerp(F.normalize(rest, p=1), gap)
+
+
 def _with_edges(picture: Tensor, prior: Tensor) -> Tensor:
     shares = _with_colour(picture, prior)
-    return F.normalize(guided_filter(shares, picture, 1.5) * shares.sqrt() + 1e-9, p=1)
+    shares = F.normalize(guided_filter(shares, picture, 1.5) * shares.sqrt() + 1e-9, p=1)
+    return shares.lerp(with_crisp_paint(shares, to_image(picture)), 0.6)
