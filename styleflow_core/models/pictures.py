@@ -29,6 +29,7 @@ from styleflow_core.networks.pictures import to_image, to_tensor
 from styleflow_core.networks.resizing import resize
 from styleflow_core.photos.masks import open_mask
 from styleflow_core.photos.opening import file_of, open_photo
+from styleflow_core.photos.photo import Photo
 
 
 @dataclass(frozen=True, eq=False)
