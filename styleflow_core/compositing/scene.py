@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.compositing.colour_matching import ColourMap
+from styleflow_core.compositing.dyeing import detail_gain, dye
 from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.painting import colour_of, paint
@@ -74,14 +75,21 @@ class Scene:
         )
 
     def painted(
-        self, photo: Photo, regions: Sequence[str], colour: Colour
+        self, photo: Photo, effect: Effect, colour: Colour
     ) -> tuple[Photo, Colour | None, Colour | None]:
-        """This scene's photo, or an edit of it, with those regions painted. Also their colour before and after."""
-        canvas = self._closest
-        before = self._closest_photo if photo is self.photo else self._segmented(photo, canvas)
-        mask = before.mask(regions, canvas.size)
-        after = paint(before.picture, mask, colour)
-        result = paste_back(photo, canvas, before.picture, after)
+        """This scene's photo, or an edit of it, painted. Also the painted regions' colour before and after."""
+        canvas, detail = self._fine if effect.fibres else self._closest, None  # fibres can hang far below the frame
+        if photo is self.photo:
+            before = self._photo if effect.fibres else self._closest_photo
+        else:
+            before = self._segmented(photo, canvas)
+        mask = before.mask(effect.paints, canvas.size)
+        if effect.fibres:
+            after = dye(before.picture, mask, colour, canvas.side)
+            detail = detail_gain(before.picture, after)
+        else:
+            after = paint(before.picture, mask, colour)
+        result = paste_back(photo, canvas, before.picture, after, detail=detail)
         return result, colour_of(before.picture, mask), colour_of(after, mask)
 
     def frame(self, ws: Tensor, rises: Rises, *, render: bool, following: bool = False) -> Tensor:

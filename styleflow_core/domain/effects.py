@@ -21,6 +21,8 @@ class Effect(Frozen):
     """The photo's own texture takes the drawing's change of colour and shading, however far the region reaches."""
     paints: tuple[str, ...] = ()
     """These take the asked colour itself, with no drawing. The attribute needs `swatches`."""
+    fibres: bool = False
+    """What is painted has soft edges and shades itself, as fur does, and may reach far beyond the frame."""
     redraws: tuple[str, ...] = ()
     """These get the drawing's new detail, and keep their outline and overall colour."""
     replaces: tuple[str, ...] = ()

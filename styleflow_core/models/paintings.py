@@ -37,7 +37,7 @@ class Paintings:
         if key not in self._painted:
             photo, colours = self.of_photo(scene, ws, rises, {}).photo, {}
             for (name, colour), effect in zip(paints.items(), scene.tools.effects([*paints]), strict=True):
-                photo, before, after = scene.painted(photo, effect.paints, colour)
+                photo, before, after = scene.painted(photo, effect, colour)
                 colours[name] = before, after
             self._painted.clear()
             self._painted[key] = Painted(photo, colours)

@@ -52,6 +52,6 @@ GENDER = Effect(
 BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth"))
 GLASSES = Effect(replaces=("glasses",), keeps=("eyes",))
 HAIR = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"))
-HAIR_COLOUR = Effect(paints=("hair",))
+HAIR_COLOUR = Effect(paints=("hair",), fibres=True)
 LIPSTICK = Effect(recolours=("lips",))
 EYES = Effect(replaces=("eyes",), keeps=("glasses",))
