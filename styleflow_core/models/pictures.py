@@ -15,7 +15,7 @@ from PIL import Image
 from torch import Tensor
 
 from styleflow_core.compositing.scene import Rises, Scene
-from styleflow_core.domain.attributes import Reading, Value
+from styleflow_core.domain.attributes import Attribute, Reading, Value
 from styleflow_core.domain.colours import Colour
 from styleflow_core.editing.changes import Change, Edit
 from styleflow_core.editing.editor import EditOptions, State
@@ -98,7 +98,7 @@ class PictureState:
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["PictureState"]:
         parts, attribute = self.parts, self.parts.domain.attribute(name)
         colours = [colour for stop in stops if (colour := attribute.colour(stop))]
-        if len(colours) == len(stops) > 1 and (self.scene or any(map(attribute.is_exact, stops))):
+        if len(colours) == len(stops) > 1 and (self._only_paints(attribute) or any(map(attribute.is_exact, stops))):
             yield from self._colour_sweep(name, colours, frames)
             return
         path = SweepPath.through(
@@ -149,7 +149,7 @@ class PictureState:
         before = self.readings[attribute.name]
         goal = change.goal(self.parts.domain, before)
         is_named = attribute.value(before) == attribute.value(goal) and not change.relative
-        if is_named or (self.scene and attribute.colour(change.value)):
+        if is_named or (self._only_paints(attribute) and attribute.colour(change.value)):
             state = self.edited and replace(self.edited, previous=replace(self.edited, previous=None))
             same = replace(self, edited=state, unedited=self.unedited or self, known_readings=None)
             return same._with_edits(*self.edits, Edit.measured(attribute, change, before, goal, before))
@@ -189,7 +189,7 @@ class PictureState:
         """With the last edit reported as it shows in the photo or through the mask, or as it was painted."""
         attribute, history = self.parts.domain.attribute(change.name), self.edits[:-1]
         is_exact = attribute.is_exact(change.value)
-        if self.scene is None and self.mask is None and not is_exact:
+        if not self._only_paints(attribute) and self.mask is None and not is_exact:
             return self
         before = earlier.readings[attribute.name]
         goal = change.goal(self.parts.domain, before)
@@ -256,15 +256,23 @@ class PictureState:
     @cached_property
     def _paints(self) -> dict[str, Colour]:
         """Exact colours, and in a photo any named one that it does not have already."""
+
+        def bare() -> Mapping[str, Reading]:
+            return self._photo_readings if self.scene else self.latent_state.readings
+
         paints, conditions = {}, self.sample.conditions if self.sample else ()
         for name, value in {e.change.name: e.change.value for e in (*conditions, *self.edits)}.items():
             attribute = self.parts.domain.attribute(name)
             if (colour := attribute.colour(value)) and (
                 attribute.is_exact(value)
-                or (self.scene and not attribute.has(self._photo_readings[name], attribute.label(str(value))))
+                or (self._only_paints(attribute) and not attribute.has(bare()[name], attribute.label(str(value))))
             ):
                 paints[name] = colour
         return paints
+
+    def _only_paints(self, attribute: Attribute) -> bool:
+        """Whether a colour leaves the code alone. A generator draws fibres of another colour on another subject."""
+        return self.scene is not None or bool(attribute.effect and attribute.effect.fibres)
 
     @property  # not kept, since each step of a history would hold a whole photo
     @torch.no_grad()
