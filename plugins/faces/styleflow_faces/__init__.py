@@ -73,6 +73,7 @@ def styleflow_domains() -> list[Domain]:
             "azure-limited": partial(_azure, limited=True),
         },
         models={name: HERE / "models" / name for name in ("mobile", "stylegan2", "paper")},
+        learnt=(HERE / "looks",),
         authors_order=("light", "gender", "glasses", "yaw", "pitch", "baldness", "beard", "age", "smile"),
         authors_arrays={("lighting", "light"): 9, ("attributes",): 8},
         framer=_framer,

@@ -11,6 +11,7 @@ from torch import Tensor
 from styleflow_core.domain.add_ons import FLOW, HEAD, KINDS, LAYERS, SHEET, AddOn
 from styleflow_core.domain.attributes import NAME_PATTERN, Attribute, Reading
 from styleflow_core.domain.declaration import Domain, names_of
+from styleflow_core.domain.layer_map import LayerMap, Subset
 from styleflow_core.editing.editor import Editor
 from styleflow_core.errors import StyleFlowError, warn
 from styleflow_core.flow.attribute_flow import AttributeFlow
@@ -24,7 +25,7 @@ from styleflow_core.training.learning.effects import measure_effect
 from styleflow_core.training.learning.examples import Examples
 from styleflow_core.training.learning.folders import LearntFolder
 from styleflow_core.training.learning.framed_examples import frame_examples
-from styleflow_core.training.learning.head_fitting import Legibility, fit_head, require_legible
+from styleflow_core.training.learning.head_fitting import SURE, Legibility, fit_head, require_legible
 from styleflow_core.training.learning.region_colours import changing_regions
 from styleflow_core.training.learning.samples import draw_samples
 from styleflow_core.training.learning.trials import Trial, count_same_subjects, save_trials, try_edits
@@ -51,7 +52,7 @@ class Outcome:
     """The options of `styleflow edit` for a trial that switched."""
 
     def __str__(self) -> str:
-        regions = ", ".join(sorted(self.attribute.effect.regions)) if self.attribute.effect else "the subject"
+        regions = ", ".join(sorted(self.attribute.effect.regions - {*self.attribute.effect.keeps})) if self.attribute.effect else "the subject"
         kept = "" if self.same_subject is None else f", and {self.same_subject} keep the identity"
         return (
             f"{self.legibility}.\n"
@@ -136,7 +137,14 @@ def _search_rows(parts: Parts, editor: Editor, add_on: AddOn) -> None:
         return {name: readings[name] for name in editor.flow.attributes}
 
     found = LayerSearch(editor, parts.preview, read, SEARCH_PICTURES).run(add_on.names)
-    found.model_copy(update={"signature": parts.signature}).write(add_on.folder / LAYERS)
+    subsets, falling = (_gentler(each, editor) for each in (found.subsets, found.falling))
+    LayerMap(subsets=subsets, falling=falling, signature=parts.signature).write(add_on.folder / LAYERS)
+
+
+def _gentler(subsets: Mapping[str, Subset], editor: Editor) -> dict[str, Subset]:
+    """A first step to a certain reading would go beyond the examples, and a saturated reading would not tell."""
+    shares = {name: 1 if coding.standardised else SURE for name, coding in editor.flow.codings.items()}
+    return {name: Subset(rows=each.rows, gain=round(shares[name] * each.gain, 2)) for name, each in subsets.items()}
 
 
 def _judge(trials: Mapping[str, Sequence[Trial]], add_on: AddOn, folder: LearntFolder) -> None:

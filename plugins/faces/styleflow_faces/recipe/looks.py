@@ -30,7 +30,7 @@ LOOKS = (
         effect=regions.HAIR_COLOUR,
     ),
     Binary(name="lipstick", effect=regions.LIPSTICK),
-    Binary(name="eyes", labels=("closed", "open"), effect=regions.EYES),
+    Binary(name="eyes", labels=("closed", "open"), effect=regions.EYES, end_tolerance=0.01),
     Binary(name="mouth", labels=("closed", "open"), effect=regions.SMILE),
 )
 
