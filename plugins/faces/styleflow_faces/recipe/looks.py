@@ -1,6 +1,7 @@
 """Rebuild the learnt attributes: python -m styleflow_faces.recipe.looks FFHQ MORE.csv WORK FOLDER"""
 
 import csv
+import json
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from styleflow_faces import regions, styleflow_domains
 from styleflow_faces.recipe import look_labels
 
 DRAWN = range(4_000_000, 4_000_700)
+# The search adds rows 10 and 11. Previews, on which it judges, hide how garish they make the render's lips.
+LIPSTICK_SUBSET = {"rows": [6, 7, 8, 9], "gain": 1.0}
 RENDER_EVERY = 5  # edits read both previews and renders
 LOOKS = (
     Categorical(
@@ -24,7 +27,7 @@ LOOKS = (
             "black": "#1c1917",
             "brown": "#48342a",
             "blond": "#9f805b",
-            "red": "#74402a",
+            "red": "#833f20",
             "grey": "#85817d",
         },
         effect=regions.HAIR_COLOUR,
@@ -65,6 +68,11 @@ def rebuild(ffhq: Path, more: Path, work: Path, output: Path) -> None:
     faces = styleflow_domains()[0].model_copy(update={"learnt": ()})
     labels = write_labels(ffhq, more, work, draw(load(faces), work / "drawn"))
     print(*learn(LOOKS, faces, output, labels=labels, aligned=True), sep="\n")
+    layers = output / LOOKS[0].name / "layers.json"
+    measured = json.loads(layers.read_text(encoding="utf-8"))
+    measured["subsets"]["lipstick"] = LIPSTICK_SUBSET
+    with atomic_path(layers) as scratch:
+        scratch.write_text(json.dumps(measured), encoding="utf-8")
 
 
 if __name__ == "__main__":

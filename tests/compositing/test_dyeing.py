@@ -1,0 +1,38 @@
+import pytest
+import torch
+
+from styleflow_core.compositing.dyeing import dye
+from styleflow_core.compositing.painting import colour_of
+from styleflow_core.domain.colours import Colour
+
+LOCK = (..., slice(None), slice(60, 140))
+INSIDE = (..., slice(None), slice(80, 120))
+
+
+def lock_of(level):
+    """Upright strands before a pale wall."""
+    picture, mask = torch.full((1, 3, 200, 200), 0.6), torch.zeros(1, 1, 200, 200)
+    picture[LOCK] = level + 0.08 * torch.randn(80, generator=torch.Generator().manual_seed(0))
+    mask[LOCK] = 1
+    return picture, mask
+
+
+@pytest.mark.parametrize("level", [-0.75, 0.2])
+@pytest.mark.parametrize("asked", ["#1c1917", "#9f805b", "#8a2be2"])
+def test_strands_take_the_colour_and_keep_their_order(level, asked):
+    (picture, mask), colour = lock_of(level), Colour.parse(asked)
+    dyed = dye(picture, mask, colour, side=200)
+    assert colour_of(dyed, mask).distance(colour) < 0.05
+    assert torch.corrcoef(torch.stack([each[INSIDE].mean(1).flatten() for each in (picture, dyed)]))[0, 1] > 0.85
+    assert torch.equal(dyed[..., :50], picture[..., :50])
+
+
+def test_a_mask_that_is_too_wide_does_not_dye_the_wall():
+    picture, mask = lock_of(-0.75)
+    mask[..., 58:142] = 1
+    assert (dye(picture, mask, Colour(200, 0, 0), side=200) - picture)[..., 58].abs().max() < 0.1
+
+
+def test_with_no_fibres_nothing_changes():
+    picture, mask = lock_of(0)
+    assert torch.equal(dye(picture, 0 * mask, Colour(200, 0, 0), side=200), picture)
