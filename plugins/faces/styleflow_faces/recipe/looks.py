@@ -14,8 +14,8 @@ from styleflow_faces import regions, styleflow_domains
 from styleflow_faces.recipe import look_labels
 
 DRAWN = range(4_000_000, 4_000_700)
-# The search adds rows 10 and 11. Previews, on which it judges, hide how garish they make the render's lips.
-LIPSTICK_SUBSET = {"rows": [6, 7, 8, 9], "gain": 1.0}
+# The search adds row 11. Previews, on which it judges, hide how garish that makes the render's lips.
+LIPSTICK_SUBSET = {"rows": [6, 7, 8, 9, 10], "gain": 0.85}
 RENDER_EVERY = 5  # edits read both previews and renders
 LOOKS = (
     Categorical(
