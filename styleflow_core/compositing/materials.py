@@ -100,6 +100,8 @@ class Composite:
     """How much of that detail stays."""
     frame_shift: tuple[float, float] = (0, 0)
     """How far the subject's frame moved, in the pixels of `shift`."""
+    extent: Tensor | None = None
+    """Coarse: where the subject now is, if it may have left its place. Paint is looked for there."""
 
 
 class Compositor(Protocol):

@@ -73,12 +73,22 @@ class Scene:
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
 
+    def subject_after(self, ws: Tensor, rises: Rises) -> Subject:
+        """Where the subject is in `whole`."""
+        extent = self._composite(ws, rises, render=True).extent
+        if extent is None or not len(places := (extent[0, 0] > 0.5).nonzero().flip(1).numpy()):
+            return self.subject
+        matrix, margin = self._coarse.to_photo, FEATHER * self._coarse.side
+        box = np.array([places.min(0) - margin, places.max(0) + 1 + margin])
+        (left, top), (right, bottom) = box @ matrix[:2, :2].T + matrix[:2, 2]
+        return Subject(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]))
+
     def painted(
-        self, photo: Photo, regions: Sequence[str], colour: Colour
+        self, photo: Photo, subject: Subject, regions: Sequence[str], colour: Colour
     ) -> tuple[Photo, Colour | None, Colour | None]:
         """This scene's photo, or an edit of it, with those regions painted. Also their colour before and after."""
-        canvas = self._closest
-        before = self._closest_photo if photo is self.photo else self._segmented(photo, canvas)
+        canvas = self._closest(subject)
+        before = self._closest_photo if photo is self.photo else self._segmented(photo, canvas, subject)
         mask = before.mask(regions, canvas.size)
         after = paint(before.picture, mask, colour)
         result = paste_back(photo, canvas, before.picture, after)
@@ -125,8 +135,8 @@ class Scene:
         enlargement = self._fine.side * self._fine.to_photo[0, 0] / max(self.framed.shape[2:])
         if Effect.joined(self._effects(rises)).swaps and enlargement > SOFT:
             warn(
-                f"The new {self.tools.domain.subject} is the generator's drawing, enlarged about {enlargement:.0f} times, "
-                "so it is softer than the photo and has lost its own details."
+                f"The new {self.tools.domain.subject} is the generator's drawing, enlarged about "
+                f"{enlargement:.0f} times, so it is softer than the photo and has lost its own details."
             )
 
     def _composite(self, ws: Tensor, rises: Rises, *, render: bool) -> Composite:
@@ -189,9 +199,8 @@ class Scene:
     def _fine(self) -> Canvas:
         return Canvas.around(self.subject, self.photo, FINE_SIDE, MARGIN)
 
-    @cached_property
-    def _closest(self) -> Canvas:
-        return Canvas.around(self.subject, self.photo, PAINTED_SIDE, FEATHER)
+    def _closest(self, subject: Subject) -> Canvas:
+        return Canvas.around(subject, self.photo, PAINTED_SIDE, FEATHER)
 
     @cached_property
     def _coarse(self) -> Canvas:
@@ -207,16 +216,16 @@ class Scene:
 
     @cached_property
     def _photo(self) -> Segmented:
-        return self._segmented(self.photo, self._fine)
+        return self._segmented(self.photo, self._fine, self.subject)
 
     @cached_property
     def _closest_photo(self) -> Segmented:
-        return self._segmented(self.photo, self._closest)
+        return self._segmented(self.photo, self._closest(self.subject), self.subject)
 
-    def _segmented(self, photo: Photo, canvas: Canvas) -> Segmented:
+    def _segmented(self, photo: Photo, canvas: Canvas, subject: Subject) -> Segmented:
         picture = canvas.cut(photo)
         if self.tools.domain.segmenter:
-            return Segmented(picture, self.tools.segmented(picture, canvas, self.subject))
+            return Segmented(picture, self.tools.segmented(picture, canvas, subject))
         return Segmented(picture, self.tools.photo_regions(picture, canvas, self.ws))
 
     @cached_property

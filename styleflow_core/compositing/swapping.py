@@ -42,7 +42,7 @@ def swap(materials: Materials) -> Composite:
     ground = ground - (ground + 1) * SHADE * resize(shadow(new, side), fine)
     drop = (sum(top_and_bottom(new)) - sum(top_and_bottom(old))) / 2
     return Composite(
-        ground.lerp(_in_photos_paint(materials), cover), None, (1 - hole) * (1 - cover), (0, drop)
+        ground.lerp(_in_photos_paint(materials), cover), None, (1 - hole) * (1 - cover), (0, drop), new
     )
 
 

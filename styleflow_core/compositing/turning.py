@@ -30,10 +30,9 @@ def turn(materials: Materials) -> Composite:
     cover = ramp(blur(displaced(gone, shift) * in_photo, FEATHER * side), 0.1, 0.9)
     ground, hole = without(materials, gone)
     moving = (dilate(cover, 1) > 0).float()
-    cover, still = (resize(x, materials.fine) for x in (cover, 1 - dilate(moving, 1)))
-    return Composite(
-        ground.lerp(displaced(picture, shift), cover), shift * moving, cover + still * (1 - hole)
-    )
+    fine_cover, still = (resize(x, materials.fine) for x in (cover, 1 - dilate(moving, 1)))
+    turned = ground.lerp(displaced(picture, shift), fine_cover)
+    return Composite(turned, shift * moving, fine_cover + still * (1 - hole), extent=cover)
 
 
 def _fitted_flow(materials: Materials, places: Tensor, subject: Tensor) -> Tensor:

@@ -36,8 +36,9 @@ class Paintings:
         key = scene, ws, rises, *paints.items()
         if key not in self._painted:
             photo, colours = self.of_photo(scene, ws, rises, {}).photo, {}
+            subject = scene.subject if ws is None else scene.subject_after(ws, rises)
             for (name, colour), effect in zip(paints.items(), scene.tools.effects([*paints]), strict=True):
-                photo, before, after = scene.painted(photo, effect.paints, colour)
+                photo, before, after = scene.painted(photo, subject, effect.paints, colour)
                 colours[name] = before, after
             self._painted.clear()
             self._painted[key] = Painted(photo, colours)

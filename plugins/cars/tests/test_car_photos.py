@@ -62,5 +62,7 @@ def test_a_large_turn_keeps_the_paint_and_says_that_it_is_softer(car, photo):
     with pytest.warns(StyleFlowWarning, match="softer than the photo"):
         turned = car.shift(azimuth=130)
         image = turned.image()
+        blue = turned.edit(color="blue").image()
+    assert body_of(blue).argmax() == 2
     assert turned.edits[0].delivered > 0.8 and turned.attributes["color"] == "red"
     assert np.array_equal(np.asarray(image)[FAR], np.asarray(photo)[FAR])
