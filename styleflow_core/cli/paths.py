@@ -22,12 +22,12 @@ from styleflow_core.cli.options import (
     SubjectIndex,
     Truncation,
     checked_changes,
+    declared_domain,
     load_model,
     one_source,
 )
 from styleflow_core.cli.progress import projection_bar
 from styleflow_core.cli.reports import Report
-from styleflow_core.domain.registry import installed
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.storage.outputs import check_output
 
@@ -75,13 +75,15 @@ def sweep(
     check_output(output, is_our_sheet, [photo, latent], overwrite=overwrite)
     loaded = load_model(domain, model, device, generator, flow)
     from styleflow_core.api.sweeps import Axis, save_sweep
+    from styleflow_core.cli.edit_job import EditJob
 
-    start = _start(loaded, photo, seed, latent, truncation, subject, aligned, quality).edit(*asked)
+    opened = _start(loaded, photo, seed, latent, truncation, subject, aligned, quality)
+    start, outcomes = EditJob(loaded, asked).apply(opened)
     across = Axis(*ranges[0], frames or (24 if animated else 5))
     down = Axis(*ranges[1], 3 if animated else frames or 5) if len(ranges) == 2 else None
     save_sweep(start, across, down, output, size, overwrite=overwrite)
     report = Report()
-    report.picture(photo or latent, output, start.edits[len(start.edits) - len(asked) :])
+    report.picture(photo or latent, output, outcomes)
     report.finish()
 
 
@@ -107,7 +109,8 @@ def transfer(
     overwrite: Overwrite = False,
 ) -> None:
     """Copy chosen attributes from one picture to another."""
-    names = [installed().get(domain).attribute(name).name for text in copy for name in text.split(",")]
+    declared = declared_domain(domain, model)
+    names = [declared.attribute(name).name for text in copy for name in text.split(",")]
     one_source({"PHOTO": photo, "--seed": seed, "--latent": latent})
     one_source({"--from": source, "--from-seed": source_seed})
     if not is_picture_name(output):

@@ -112,7 +112,8 @@ class Scene:
         steps = STEPS if any(effect.drags or effect.turns for effect in effects) else 1
         swapped = Effect.joined(effects).swaps
         after = self._stand_in(ws, swapped, render=render) if swapped else self._drawing(ws, render=render)
-        way = [preview.of(ws.lerp(self.ws, step / steps), render=False) for step in range(steps)]
+        codes = [ws, *(ws.lerp(self.ws, step / steps) for step in range(1, steps))]  # `ws` is drawn already
+        way = [preview.of(code, render=False) for code in codes]
         flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
         return Materials(
             self._photo if render else self._coarse_photo,

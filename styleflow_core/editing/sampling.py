@@ -1,7 +1,7 @@
 """Conditional sampling: new pictures with some attributes fixed and the rest as the data has them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,21 +11,31 @@ from styleflow_core.domain.attributes import Attribute, Reading
 from styleflow_core.domain.layer_map import Subset
 from styleflow_core.editing.changes import Change, Edit, short
 from styleflow_core.editing.correction import Aim, Attempt, land
-from styleflow_core.editing.editor import CHECKS, Editor, State
+from styleflow_core.editing.editor import CHECKS, EditOptions, Editor, State
 from styleflow_core.editing.readings import ReadingsOf
 from styleflow_core.errors import StyleFlowError
 
-NEIGHBOURS = 48
+NEAR = 0.5  # deviations of the data
+LEAST_NEIGHBOURS = 48
 
 
 class Condition(Edit):
     """What a sample was to have, and what it has. `before` is the typical picture's value."""
 
+    near: bool = False
+    """Within a few tolerances, which is no failure even if the typical picture lies nearer still."""
+
     @classmethod
     def of(cls, attribute: Attribute, change: Change, typical: Reading, reached: Reading) -> "Condition":
         goal = attribute.target(change.value, typical)
         # A sample does not start from the typical picture, so near is enough, however little that differs.
-        return cls.measured(attribute, change, typical, goal, reached, least_size=4 * attribute.tolerance)
+        reach = 4 * attribute.tolerance
+        measured = cls.measured(attribute, change, typical, goal, reached, least_size=reach)
+        return measured.model_copy(update={"near": attribute.miss(typical, reached, goal) <= reach})
+
+    @property
+    def failed(self) -> bool:
+        return super().failed and not self.near
 
     def __str__(self) -> str:
         reached = (
@@ -74,22 +84,53 @@ def sample(
     if len(flow.examples):
         # Examples near what was asked supply the rest, so that it fits.
         distances = ((flow.examples - asked) / flow.cnf.condition_deviation * fixed).norm(dim=1)
-        nearest = distances.argsort()[: NEIGHBOURS if goals else None]
+        nearest = distances.argsort()[: max(int((distances <= NEAR).sum()), LEAST_NEIGHBOURS)]
         condition = torch.where(
             fixed, asked.clamp(*flow.bounds), flow.examples[nearest[random.integers(len(nearest))]]
         )
 
     z = truncation * typical.ws.new_tensor(random.standard_normal((1, typical.ws.shape[1])))
     ws = flow.cnf.from_noise(z, condition).repeat(len(typical.ws), 1)
-    measure = readings_of.preview or readings_of.render
-    readings = measure(ws)
+    readings = readings_of.render(ws)
+    measure = readings_of.calibrated(ws, readings, flow.codings)
     aims = {name: Aim(goal, Subset(rows=tuple(range(len(ws))))) for name, goal in goals.items()}
     start = Attempt(editor.encode(ws, readings), readings)
     result = land(start, aims, measure, CHECKS if editor.correct else 0)
-    readings = readings_of.render(result.encoding.ws)
+    if result is not start:
+        readings = readings_of.render(result.encoding.ws)
+    state = State(result.encoding.ws, readings, readings)
+    return Sample(state, _conditions(editor, changes, typical, state), seed, truncation)
+
+
+def twin(editor: Editor, drawn: Sample, change: Change, typical: State, readings_of: ReadingsOf) -> Sample:
+    """The same sample, edited to another value of one condition. All are checked again."""
+    # As earlier edits, the other conditions are held more tightly than an untouched attribute is.
+    held = replace(drawn.state, edits=drawn.conditions[:-1])
+    edited = editor.apply(held, change, readings_of, EditOptions())
+    state = State(edited.ws, edited.readings, edited.readings)
+    changes = [*(condition.change for condition in drawn.conditions), change]
+    return replace(drawn, state=state, conditions=_conditions(editor, changes, typical, state))
+
+
+def best_draw(draw: Callable[[Sequence[int]], list[Sample]], seed: Sequence[int], tries: int) -> list[Sample]:
+    """The first draw whose samples meet every condition, or else the one that comes nearest."""
+
+    def shortfall(samples: list[Sample]) -> tuple[int, float]:
+        missed = [each for drawn in samples for each in drawn.conditions if not each.on_target]
+        return len(missed), sum(abs(1 - each.delivered) for each in missed)
+
+    best = draw(seed)
+    for attempt in range(1, tries):
+        if shortfall(best)[0]:
+            best = min(best, draw([*seed, attempt]), key=shortfall)
+    return best
+
+
+def _conditions(
+    editor: Editor, changes: Sequence[Change], typical: State, state: State
+) -> tuple[Condition, ...]:
     last = {editor.domain.attribute(change.name).name: change for change in changes}
-    conditions = tuple(
-        Condition.of(flow.attributes[name], change, typical.readings[name], readings[name])
+    return tuple(
+        Condition.of(editor.flow.attributes[name], change, typical.readings[name], state.readings[name])
         for name, change in last.items()
     )
-    return Sample(State(result.encoding.ws, readings, readings), conditions, seed, truncation)

@@ -29,6 +29,7 @@ from styleflow_core.networks.pictures import to_image, to_tensor
 from styleflow_core.networks.resizing import resize
 from styleflow_core.photos.masks import open_mask
 from styleflow_core.photos.opening import file_of, open_photo
+from styleflow_core.photos.photo import Photo
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +123,10 @@ class PictureState:
             return image
         unedited = self.scene.photo.image() if self.scene else (self.unedited or self).render()
         return Image.composite(image, unedited, self.mask)
+
+    def photo(self) -> Photo:
+        """The same as `image`, but an unmasked photo's pixels are not copied."""
+        return self._painted.photo if self.scene and self.mask is None else Photo.from_image(self.image())
 
     @torch.no_grad()
     def render(self) -> Image.Image:
@@ -261,7 +266,7 @@ class PictureState:
                 paints[name] = colour
         return paints
 
-    @cached_property
+    @property  # not kept, since each step of a history would hold a whole photo
     @torch.no_grad()
     def _painted(self) -> Painted:
         """The whole picture with every edit."""
