@@ -63,7 +63,8 @@ class Tools:
     def segmented(self, picture: Tensor, canvas: Canvas, subject: Subject | None = None) -> dict[str, Tensor]:
         """The segmenter's regions of what `canvas.cut` gave."""
         assert self._segmenter
-        return _as_maps(self._segmenter(to_image(picture), Subject(canvas.corners, subject and subject.mask)))
+        framed = Subject(canvas.corners, subject.mask if subject else None)
+        return _as_maps(self._segmenter(to_image(picture), framed))
 
     def photo_regions(self, picture: Tensor, canvas: Canvas, ws: Tensor) -> dict[str, Tensor]:
         """Without a segmenter, the subject is where the reconstruction of `ws` has it."""

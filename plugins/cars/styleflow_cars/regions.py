@@ -4,7 +4,7 @@ from styleflow_core.plugin import Effect, Role
 
 CAR = ("paint", "glass", "lamps", "wheels", "trim", "plate")
 CLASSES = ("background", "others", *CAR)
-ROLES: dict[str, Role] = {"background": "scenery", "others": "scenery"} | dict.fromkeys(CAR, "subject")
+ROLES: dict[str, Role] = {name: "subject" if name in CAR else "scenery" for name in CLASSES}
 
 PAINT = Effect(paints=("paint",))
 REBUILD = Effect(swaps=CAR)
