@@ -10,7 +10,7 @@ import json
 import shutil
 import sys
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from statistics import median
 
@@ -27,7 +27,9 @@ SCANNED, EXAMPLES, EDITS = 200, 20, 20
 def fringe(picture, regions):
     """The share of the forehead that hair covers."""
     side = picture.shape[3]
-    return regions["hair"][..., int(0.27 * side) : int(0.38 * side), int(0.38 * side) : int(0.62 * side)].mean()
+    return regions["hair"][
+        ..., int(0.27 * side) : int(0.38 * side), int(0.38 * side) : int(0.62 * side)
+    ].mean()
 
 
 def greenery(picture, regions):
@@ -51,10 +53,12 @@ def write_examples():
     for file in sorted(photos.glob("*.jpg"))[:SCANNED]:
         with suppress(styleflow.StyleFlowError):
             photo = open_photo(file)
-            if domain == "cars":  # they fill their photos, and finding them is slow
+            if measure is not fringe:  # the others need no frame, and finding one is slow
                 values[file] = measured(to_tensor(photo.srgb()))
             else:
-                values[file] = measured(parts.frames.cut(photo, parts.frames.subjects(photo)[0], parts.preview.size))
+                values[file] = measured(
+                    parts.frames.cut(photo, parts.frames.subjects(photo)[0], parts.preview.size)
+                )
     ranked = sorted((file for file in values if values[file] == values[file]), key=values.get)
     for side, files in (("no", ranked[:EXAMPLES]), ("yes", ranked[-EXAMPLES:])):
         (work / side).mkdir(parents=True, exist_ok=True)
@@ -77,14 +81,27 @@ def judged(model, no, yes):
 
 
 name, photos, work = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
-domain, measure = {"fringe": ("faces", fringe), "greenery": ("faces", greenery), "dark_wheels": ("cars", dark_wheels)}[name]
+domain, measure = {
+    "fringe": ("faces", fringe),
+    "greenery": ("faces", greenery),
+    "dark_wheels": ("cars", dark_wheels),
+}[name]
 parts = styleflow.load(domain).parts
 if not (work / "medians.json").exists():
     medians = [*write_examples()]
     (work / "medians.json").write_text(json.dumps(medians))
-seconds, (outcome,) = timed(lambda: styleflow.learn(name, domain, work / "model", yes=work / "yes", no=work / "no"))
+seconds, (outcome,) = timed(
+    lambda: styleflow.learn(name, domain, work / "model", yes=work / "yes", no=work / "no")
+)
 print(outcome, f"It took {seconds:.0f} s.", sep="\n", flush=True)
 medians = json.loads((work / "medians.json").read_text())
-switched, same, tiles = zip(*islice(judged(styleflow.load(domain, work / "model"), *medians), EDITS), strict=True)
-print(f"By the measure, {sum(switched)} of {len(switched)} switch.", f"{sum(same)} keep the identity." if any(same) else "")
-styleflow.save_sheet([sum(tiles[row : row + 4], []) for row in range(0, len(tiles), 4)], work / "edits.png", 170)
+switched, same, tiles = zip(
+    *islice(judged(styleflow.load(domain, work / "model"), *medians), EDITS), strict=True
+)
+print(
+    f"By the measure, {sum(switched)} of {len(switched)} switch.",
+    f"{sum(same)} keep the identity." if any(same) else "",
+)
+styleflow.save_sheet(
+    [chain(*tiles[row : row + 4]) for row in range(0, len(tiles), 4)], work / "edits.png", 170
+)

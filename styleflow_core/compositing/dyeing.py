@@ -22,7 +22,9 @@ GLARE = 0.7  # of the brightness that the edge has beyond the inside
 ROOTS = 0.12  # of the lightening, which the edge does not get
 DEEPENING = 0.22  # of the colour, for each unit of log shade
 TINT_KEPT = 0.25  # of the old colour's variation in hue
-DISTINCT = 0.17  # on the pictures' scale: fibres that differ this much from what is behind can be told from it
+DISTINCT = (
+    0.17  # on the pictures' scale: fibres that differ this much from what is behind can be told from it
+)
 # As shares of the frame's side.
 EDGE, BROAD = 1 / 70, 1 / 16
 
@@ -47,7 +49,9 @@ def _unmixed(picture: Tensor, mask: Tensor, edge: float) -> tuple[Tensor, Tensor
     inside, outside = mask * ramp(far, 0.5, 1) ** 2, (1 - mask) * ramp(near, 0.3, 0.05)
     front, behind = continued(picture, inside + mask**4 / 100, 4 * edge), continued(picture, outside, edge)
     contrast = (front - behind).square().mean(1, keepdim=True)
-    by_colour = ramp(((picture - behind) * (front - behind)).mean(1, keepdim=True) / (contrast + 1e-4), 0.1, 0.9)
+    by_colour = ramp(
+        ((picture - behind) * (front - behind)).mean(1, keepdim=True) / (contrast + 1e-4), 0.1, 0.9
+    )
     by_colour = (by_colour * smooth_ramp(near, 0.02, 0.3)).lerp(mask, smooth_ramp(far, 0.65, 0.95))
     # Where dark meets dark the mask's edge is a guess. Dye that fades out there passes for shadow.
     faded = mask * smooth_ramp(blur(mask, 1.5 * edge), 0.3, 0.9)
@@ -65,7 +69,11 @@ def _dyed(fibres: Tensor, mask: Tensor, colour: Colour, side: float) -> Tensor:
     # What shines through at the edge is no highlight, and bleached fibres have dark roots.
     rim = smooth_ramp(blur(mask, 2 * EDGE * side), 0.99, 0.65)
     glare = shade - continued(shade, mask * (1.01 - rim) ** 2, 3 * EDGE * side)
-    shade = shade - rim * (GLARE * glare.clamp_min(0) + roots) - (1 - BROAD_KEPT) * continued(shade, mask, BROAD * side)
+    shade = (
+        shade
+        - rim * (GLARE * glare.clamp_min(0) + roots)
+        - (1 - BROAD_KEPT) * continued(shade, mask, BROAD * side)
+    )
     inside = shade[mask > 0.5]
     shade = (shade - inside.median()) * (CONTRAST / inside.std(correction=0)).clamp_max(MOST_GAIN)
     shade = shade * torch.where(shade < 0, SHADOWS, HIGHLIGHTS)

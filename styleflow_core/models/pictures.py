@@ -98,7 +98,9 @@ class PictureState:
     def sweep(self, name: str, stops: Sequence[Value], frames: int) -> Iterator["PictureState"]:
         parts, attribute = self.parts, self.parts.domain.attribute(name)
         colours = [colour for stop in stops if (colour := attribute.colour(stop))]
-        if len(colours) == len(stops) > 1 and (self._only_paints(attribute) or any(map(attribute.is_exact, stops))):
+        if len(colours) == len(stops) > 1 and (
+            self._only_paints(attribute) or any(map(attribute.is_exact, stops))
+        ):
             yield from self._colour_sweep(name, colours, frames)
             return
         path = SweepPath.through(
@@ -265,7 +267,10 @@ class PictureState:
             attribute = self.parts.domain.attribute(name)
             if (colour := attribute.colour(value)) and (
                 attribute.is_exact(value)
-                or (self._only_paints(attribute) and not attribute.has(bare()[name], attribute.label(str(value))))
+                or (
+                    self._only_paints(attribute)
+                    and not attribute.has(bare()[name], attribute.label(str(value)))
+                )
             ):
                 paints[name] = colour
         return paints

@@ -23,7 +23,9 @@ def test_strands_take_the_colour_and_keep_their_order(level, asked):
     (picture, mask), colour = lock_of(level), Colour.parse(asked)
     dyed = dye(picture, mask, colour, side=200)
     assert colour_of(dyed, mask).distance(colour) < 0.05
-    assert torch.corrcoef(torch.stack([each[INSIDE].mean(1).flatten() for each in (picture, dyed)]))[0, 1] > 0.85
+    assert (
+        torch.corrcoef(torch.stack([each[INSIDE].mean(1).flatten() for each in (picture, dyed)]))[0, 1] > 0.85
+    )
     assert torch.equal(dyed[..., :50], picture[..., :50])
 
 

@@ -7,7 +7,12 @@ from skimage import data
 
 import styleflow_core as styleflow
 
-CROWN, CHEEK, LOWER_LIP, EYES = np.s_[35:50, 205:240], np.s_[115:128, 195:210], np.s_[152:156, 215:232], np.s_[96:106, 195:255]
+CROWN, CHEEK, LOWER_LIP, EYES = (
+    np.s_[35:50, 205:240],
+    np.s_[115:128, 195:210],
+    np.s_[152:156, 215:232],
+    np.s_[96:106, 195:255],
+)
 SUIT = np.s_[280:, :]
 
 
@@ -44,4 +49,7 @@ def test_a_generated_face_keeps_its_code_under_new_hair(faces):
     start = faces.from_seed(4)
     dyed = start.edit(hair="black")
     assert np.array_equal(dyed.latent, start.latent) and dyed.edits[0].on_target
-    assert np.asarray(dyed.image())[100:200, 500:700].mean() < np.asarray(start.image())[100:200, 500:700].mean() / 2
+    assert (
+        np.asarray(dyed.image())[100:200, 500:700].mean()
+        < np.asarray(start.image())[100:200, 500:700].mean() / 2
+    )

@@ -51,12 +51,16 @@ class Direction:
         return (codes - self.code - (w - self.centre) @ self.gradient.T) @ self.move
 
 
-def find_directions(parts: Parts, head: ReadingHead, changing: Mapping[str, Container[str]]) -> dict[str, Direction]:
+def find_directions(
+    parts: Parts, head: ReadingHead, changing: Mapping[str, Container[str]]
+) -> dict[str, Direction]:
     """`changing` has, for each attribute, the regions whose colour is free."""
     generator, to_w = parts.generator, (parts.prior.axes * parts.prior.deviations).cpu()
     w = generator.draw(list(range(FIRST_SEED, FIRST_SEED + PICTURES)), TRUNCATION)
     with seeded(0):
-        measured, tints = zip(*(_gradients(parts, head, each) for each in tqdm(w, "gradients", delay=2)), strict=True)
+        measured, tints = zip(
+            *(_gradients(parts, head, each) for each in tqdm(w, "gradients", delay=2)), strict=True
+        )
     cost, directions = _cost(parts, to_w), {}
     for attribute in head.attributes:
         codes, gradients = (
@@ -91,7 +95,9 @@ def require_reach(directions: Mapping[str, Direction], legibilities: Sequence[Le
 
 
 @torch.enable_grad()
-def _gradients(parts: Parts, head: ReadingHead, w: Tensor) -> tuple[dict[str, tuple[Tensor, Tensor]], dict[str, Tensor]]:
+def _gradients(
+    parts: Parts, head: ReadingHead, w: Tensor
+) -> tuple[dict[str, tuple[Tensor, Tensor]], dict[str, Tensor]]:
     """Each attribute's code with its gradient, and the gradient of a random mixture of each region's colours."""
     w = w.detach().requires_grad_()
     picture = parts.preview.cheapest(parts.generator.broadcast(w[None]))
@@ -101,8 +107,14 @@ def _gradients(parts: Parts, head: ReadingHead, w: Tensor) -> tuple[dict[str, tu
 
     codes = head.codes(feature_grid(parts.perceptual, picture))
     return (
-        {name: (code[0].detach().cpu(), torch.stack([*map(gradient, code[0])])) for name, code in codes.items()},
-        {name: gradient(colour @ torch.randn(3).to(colour)) for name, colour in region_colours(parts, picture).items()},
+        {
+            name: (code[0].detach().cpu(), torch.stack([*map(gradient, code[0])]))
+            for name, code in codes.items()
+        },
+        {
+            name: gradient(colour @ torch.randn(3).to(colour))
+            for name, colour in region_colours(parts, picture).items()
+        },
     )
 
 

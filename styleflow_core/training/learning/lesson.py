@@ -52,7 +52,8 @@ class Outcome:
     """The options of `styleflow edit` for a trial that switched."""
 
     def __str__(self) -> str:
-        regions = ", ".join(sorted(self.attribute.effect.regions - {*self.attribute.effect.keeps})) if self.attribute.effect else "the subject"
+        effect = self.attribute.effect
+        regions = ", ".join(sorted(effect.regions - {*effect.keeps})) if effect else "the subject"
         kept = "" if self.same_subject is None else f", and {self.same_subject} keep the identity"
         return (
             f"{self.legibility}.\n"
@@ -144,7 +145,10 @@ def _search_rows(parts: Parts, editor: Editor, add_on: AddOn) -> None:
 def _gentler(subsets: Mapping[str, Subset], editor: Editor) -> dict[str, Subset]:
     """A first step to a certain reading would go beyond the examples, and a saturated reading would not tell."""
     shares = {name: 1 if coding.standardised else SURE for name, coding in editor.flow.codings.items()}
-    return {name: Subset(rows=each.rows, gain=round(shares[name] * each.gain, 2)) for name, each in subsets.items()}
+    return {
+        name: Subset(rows=each.rows, gain=round(shares[name] * each.gain, 2))
+        for name, each in subsets.items()
+    }
 
 
 def _judge(trials: Mapping[str, Sequence[Trial]], add_on: AddOn, folder: LearntFolder) -> None:

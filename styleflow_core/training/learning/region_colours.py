@@ -26,7 +26,9 @@ def region_colours(parts: Parts, picture: Tensor) -> dict[str, Tensor]:
         return {}
     regions = parts.compositing.picture_regions(picture.detach())
     masks = {name: resize(mask, size_of(picture)).to(picture) for name, mask in regions.items()}
-    return {name: mean_over(picture, mask).flatten() for name, mask in masks.items() if mask.mean() > LEAST_AREA}
+    return {
+        name: mean_over(picture, mask).flatten() for name, mask in masks.items() if mask.mean() > LEAST_AREA
+    }
 
 
 def changing_regions(parts: Parts, framed: FramedExamples) -> dict[str, set[str]]:
