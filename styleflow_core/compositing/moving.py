@@ -22,6 +22,8 @@ SMOOTHING = 0.012
 OUTLINE = 0.06  # the wider smoothing near an outline, where surfaces turn in and out of view
 REACH = 0.25  # how far from what moves its surroundings stretch
 HEM = 0.08  # over which movement fades beside what must stay
+PINNED = 0.6  # the share of an outline's movement that is taken out, since it would bend the scenery
+STRETCH = 0.25, 0.5  # the local stretch between which a shift starts to be smoothed, and is smoothed fully
 SMEARED = 0.4, 0.7  # the photo's area for each unit of the result's, between which its detail is lost
 
 
@@ -35,7 +37,7 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
         moving = ramp(after * materials.drawn, 0.3, 0.7)
         if effect.drags:
             # The generator keeps its subject centred. In a photo, it is the subject's outline that stays put.
-            frame_shift = mean_over(flow, blur(moving, HEM * side / 2) * (1 - moving))
+            frame_shift = mean_over(flow, _rim(moving, side))
         held = (
             1
             - photo
@@ -43,7 +45,11 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
         )
         near = smooth_ramp(distance_to(torch.maximum(moving, photo * materials.drawn)), REACH * side, 0)
         free = smooth_ramp(distance_to(blur(held, SMOOTHING * side)), SMOOTHING * side, HEM * side)
-        shift = near * free * (displaced(flow, -frame_shift.expand_as(flow)) - frame_shift)
+        shift = displaced(flow, -frame_shift.expand_as(flow)) - frame_shift
+        if effect.drags:
+            shift = shift - PINNED * continued(shift, _rim(ramp(photo, 0.3, 0.7), side), HEM * side / 2)
+            shift = _eased(shift, side)
+        shift = near * free * shift
     # Find, by fixed-point iteration, the place in `after` whose flow leads where the photo's shift does.
     to_after = -frame_shift.expand_as(flow)
     for _ in range(6):
@@ -56,6 +62,19 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
     return replace(moved, photo=photo_moved, before=before_moved), shift, frame_shift
 
 
+def _rim(mask: Tensor, side: float) -> Tensor:
+    return blur(mask, HEM * side / 2) * (1 - mask)
+
+
+def _eased(shift: Tensor, side: float) -> Tensor:
+    """Smoothed wherever it would stretch or squeeze the photo too much, so that a wider area shares it."""
+    for _ in range(4):
+        stretch = torch.cat(torch.gradient(shift, dim=(2, 3)), 1).square().sum(1, keepdim=True).sqrt()
+        excess = blur(dilate(ramp(stretch, *STRETCH), HEM * side / 2), HEM * side / 2)
+        shift = shift.lerp(blur(shift, HEM * side / 2), excess)
+    return shift
+
+
 def unsmeared(shift: Tensor) -> Tensor:
     """0 where a surface that turns into view would be stretched to a smear, and 1 elsewhere."""
     (x_down, y_down), (x_across, y_across) = torch.gradient(shift[0], dim=(1, 2))
@@ -66,14 +85,12 @@ def unsmeared(shift: Tensor) -> Tensor:
 def _outline_correction(materials: Materials, flow: Tensor) -> Tensor:
     """What turns out of view has no flow, so one drawing's outline is not quite taken to the other's. This helps."""
     effect, side = materials.effect, materials.side
-    _, before, after = materials.masks(set(effect.moves) - set(effect.replaces))
-    was, now = (distance_to(mask) - distance_to(1 - mask) for mask in (before, after))
+    masks = materials.masks(set(effect.moves) - set(effect.replaces))
+    real, was, now = (distance_to(mask) - distance_to(1 - mask) for mask in masks)
     outwards = torch.cat(torch.gradient(blur(now, OUTLINE * side / 2), dim=(3, 2)), 1)
-    # Far from what is redrawn, as in long hair, a drawing's outline says little about the photo's.
-    near = smooth_ramp(
-        distance_to(materials.after.mask(effect.redraws, materials.coarse)), 2 * OUTLINE * side, 0
-    )
-    rim = near * ramp(now.abs(), 2 * SMOOTHING * side, 0) * materials.drawn
+    # Where the reconstruction's outline is not the photo's, as in long hair, it says little.
+    faithful = ramp(displaced(real - was, flow).abs(), OUTLINE * side, OUTLINE * side / 2)
+    rim = faithful * ramp(now.abs(), 2 * SMOOTHING * side, 0) * materials.drawn
     gap = (now - displaced(was, flow)).clamp(-OUTLINE * side, OUTLINE * side)
     return blur(rim * gap * outwards, OUTLINE * side) / (blur(rim, OUTLINE * side) + 0.03)
 

@@ -24,7 +24,8 @@ ROLES |= {"background": "scenery", "clothes": "scenery", "others": "occluder", "
 SKIN = ("face", "beard", "eyes", "lips", "neck")
 HEAD = ("face", "beard", "eyes", "lips", "mouth", "glasses", "ears", "hair", "hat")
 
-TURN = Effect(moves=(*HEAD, "neck"), drags=("clothes", "front", "background"), redraws=(*SKIN, "ears"))
+# Redrawing would turn the head a little further, but it roughens the skin and changes the person.
+TURN = Effect(moves=(*HEAD, "neck"), drags=("clothes", "front", "background"))
 LIGHT = Effect(recolours=(*HEAD, "neck", "front"))
 SMILE = Effect(
     moves=(*SKIN, "mouth"),
