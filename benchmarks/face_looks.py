@@ -64,7 +64,5 @@ for turn, photo in enumerate(sys.argv[2:]):
         rows[-1].append((image, f"{name}={value} {end.edits[0].delivered:.0%}"))
 for name, (edits, switched, delivered, same) in counts.items():
     judged = "" if name == "hair" else f"{switched} switch by the mesh, "
-    print(
-        f"{name}: of {edits}, {judged}{delivered} deliver half by the model's reading, {same} keep the identity"
-    )
+    print(f"{name}: of {edits}, {judged}{delivered} deliver half by the report, {same} keep the identity")
 styleflow.save_sheet(rows, work / "edits.png")

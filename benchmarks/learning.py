@@ -1,6 +1,6 @@
-"""Learn three unlike attributes from 20 photos each way, and judge their edits by the segmenter's regions.
+"""Learn an attribute from 20 photos each way, and judge its edits by a measure of pixels and regions.
 
-    python benchmarks/learning.py fringe|greenery|dark_wheels PHOTOS WORK
+    python benchmarks/learning.py fringe|greenery|dark_wheels|dark_backdrop PHOTOS WORK
 
 The measure picks the examples from PHOTOS, and steers no edit. An edit is judged on a generated picture that lies
 plainly on one side, and switches if it crosses the middle between the two sides' medians.
@@ -41,9 +41,15 @@ def dark_wheels(picture, regions):
     return -brightness if regions["wheels"].mean() > 0.02 else torch.tensor(torch.nan)
 
 
+def dark_backdrop(picture, regions):
+    """By the top corners, which a car never fills."""
+    top, eighth = picture[..., : picture.shape[2] // 6, :], picture.shape[3] // 8
+    return -(top[..., :eighth] + top[..., -eighth:]).mean()
+
+
 def measured(picture):
     picture = resize(picture, parts.preview.size)
-    regions = parts.compositing.picture_regions(picture)
+    regions = {} if measure is dark_backdrop else parts.compositing.picture_regions(picture)
     return measure(picture, {name: resize(mask, parts.preview.size) for name, mask in regions.items()}).item()
 
 
@@ -85,6 +91,7 @@ domain, measure = {
     "fringe": ("faces", fringe),
     "greenery": ("faces", greenery),
     "dark_wheels": ("cars", dark_wheels),
+    "dark_backdrop": ("cars", dark_backdrop),
 }[name]
 parts = styleflow.load(domain).parts
 if not (work / "medians.json").exists():

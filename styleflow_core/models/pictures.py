@@ -200,7 +200,8 @@ class PictureState:
             edit = Edit.measured(attribute, change, before, goal, reading)
             return replace(self._with_edits(*history, edit), known_readings=shown)
 
-        if is_exact:
+        # A reading is swayed by the rest of the picture, and would deny a dye that is plain to see.
+        if is_exact or (attribute.name in self._paints and attribute.effect and attribute.effect.fibres):
             return reaching(goal)._reported_as_painted()
         shown = reaching(goal)._read(render=render)
         return reaching(shown[attribute.name], shown)

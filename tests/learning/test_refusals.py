@@ -9,7 +9,10 @@ from PIL import Image
 from toy_examples import drawn, write_sides
 
 from styleflow_core.domain.registry import installed
+from styleflow_core.errors import StyleFlowWarning
+from styleflow_core.plugin import Binary
 from styleflow_core.training.learning import lesson
+from styleflow_core.training.learning.head_fitting import Legibility, require_legible
 
 LEARN = "learn rust --domain toy --yes yes --no no -o out"
 
@@ -101,3 +104,8 @@ def test_a_difference_that_the_generator_cannot_draw(refusal):
             pixels[:, ::4] = 255 - pixels[:, ::4]  # its bands have no upright stripes
         Image.fromarray(pixels).save(f"{('no', 'yes')[index % 2]}/{index // 2}.png")
     assert "cannot draw rust" in refusal(last_step="train_flow")
+
+
+def test_a_doubtful_reading_is_warned_of():
+    with pytest.warns(StyleFlowWarning, match="68% of the time.*something else"):
+        require_legible([Legibility(Binary(name="rust"), 40, 0.5, 0.68, 0.3, 3)])

@@ -48,6 +48,7 @@ def test_the_eyes_close_and_the_mouth_stays(photo):
 def test_a_generated_face_keeps_its_code_under_new_hair(faces):
     start = faces.from_seed(4)
     dyed = start.edit(hair="black")
+    assert dyed.edits[0].asked == "#1c1917"
     assert np.array_equal(dyed.latent, start.latent) and dyed.edits[0].on_target
     assert (
         np.asarray(dyed.image())[100:200, 500:700].mean()

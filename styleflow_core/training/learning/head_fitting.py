@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.domain.attributes import Attribute
-from styleflow_core.errors import StyleFlowError
+from styleflow_core.errors import StyleFlowError, warn
 from styleflow_core.networks.coding import coding_for
 from styleflow_core.networks.reading_head import GRID, ReadingHead
 from styleflow_core.training.learning.examples import Examples
@@ -25,6 +25,7 @@ SHARPNESS = 7  # a window counts by this power of its error
 RIDGE = 0.5
 CHOOSING = 240  # examples, at most, that choose the windows
 SURE = 0.7  # of a certain reading's code: where typical examples lie, so that clearer ones can read higher
+DOUBTFUL = 0.5  # of the mistakes that guessing makes
 LEAST_CORRELATION, LEAST_SIGNIFICANCE = 0.3, 2.3  # the second in standard errors
 
 
@@ -79,6 +80,8 @@ def require_legible(legibilities: Sequence[Legibility]) -> None:
                 f"The examples do not separate: {each}, which is too near to guessing. "
                 "Give more of them, or ones that show the difference plainly within the subject's frame."
             )
+        if each.accuracy is not None and (1 - each.accuracy) > DOUBTFUL * (1 - 1 / len(each.attribute.words)):
+            warn(f"{each}, so something else may be learnt in its place. More or plainer examples help.")
 
 
 @cache
