@@ -14,8 +14,9 @@ from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.painting import colour_of, paint
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.colours import Colour
+from styleflow_core.domain.effects import Effect
 from styleflow_core.domain.protocols import Subject
-from styleflow_core.networks.maps import blur, displaced, distance_to, smooth_ramp
+from styleflow_core.networks.maps import blur, continued, displaced, distance_to, size_of, smooth_ramp
 from styleflow_core.networks.pictures import to_image
 from styleflow_core.networks.resizing import resize
 from styleflow_core.photos.canvas import Canvas
@@ -135,7 +136,14 @@ class Scene:
 
     @cached_property
     def _registration(self) -> Tensor:
-        return blur(optical_flow([self.framed.cpu(), self._reconstruction.cpu()]), REGISTRATION * SIDE)
+        """Measured where edits redraw. Things like hair never match, and their flow would warp what replaces them."""
+        tools, flow = self.tools, optical_flow([self.framed.cpu(), self._reconstruction.cpu()])
+        redrawn = Effect.joined(each.effect for each in tools.domain.attributes if each.effect).redraws
+        if not redrawn:
+            return blur(flow, REGISTRATION * SIDE)
+        drawing = resize(self._reconstruction, tools.preview.size)
+        known = Segmented(drawing, tools.drawn_regions(self.ws, drawing)).mask(redrawn, size_of(flow))
+        return continued(flow, known, REGISTRATION * SIDE)
 
     @property
     def _reconstruction(self) -> Tensor:
