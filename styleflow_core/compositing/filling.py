@@ -1,5 +1,7 @@
 """Fill scenery that an edit uncovers with patches of what lies around it (Wexler, Shechtman and Irani 2007)."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -25,7 +27,11 @@ def filled(materials: Materials, hole: Tensor) -> Tensor:
 
 def textured(materials: Materials, hole: Tensor) -> Tensor:
     """For a hole as large as the subject: the colours that lie around it, with the texture of small patches."""
-    smooth, patched, _ = _fills(materials, hole, SMALL_PATCHES_SIDE)
+    # No drawing says which kind of scenery lies behind the subject, so all count as one.
+    scenery = {"scenery": materials.photo.mask(materials.named("scenery"), materials.coarse)}
+    photo = replace(materials.photo, regions=scenery)
+    merged = replace(materials, photo=photo, after=photo, roles={"scenery": "scenery"})
+    smooth, patched, _ = _fills(merged, hole, SMALL_PATCHES_SIDE)
     sigma = TEXTURE * materials.side * materials.fine[0] / materials.coarse[0]
     return patched + blur(smooth - patched, sigma)
 

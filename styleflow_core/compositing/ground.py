@@ -1,7 +1,5 @@
 """A solid subject on the ground: its shadow, and the photo without it. Every mask is coarse."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -20,8 +18,7 @@ BASE = 0.35  # of a subject's height: the part whose shadow lies under it
 def without(materials: Materials, gone: Tensor) -> tuple[Tensor, Tensor]:
     """The photo with scenery in the place of what is `gone`, and that place at the photo's size."""
     hole = ramp(blur(gone, 1), 0.1, 0.9)
-    # No drawing says what lies behind the photo's subject.
-    scenery = textured(replace(materials, drawn=torch.zeros_like(hole)), hole)
+    scenery = textured(materials, hole)
     hole = resize(hole, materials.fine)
     return materials.photo.picture.lerp(scenery, hole), hole
 

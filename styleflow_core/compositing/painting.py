@@ -10,7 +10,7 @@ from torch import Tensor
 
 from styleflow_core.domain.colours import Colour
 from styleflow_core.networks.guided_filter import guided_filter
-from styleflow_core.networks.maps import continued, dilate, erode, ramp, size_of, smooth_ramp
+from styleflow_core.networks.maps import blur, continued, dilate, erode, ramp, size_of, smooth_ramp
 from styleflow_core.networks.resizing import reduced_size, resize
 
 GAMMA = 2.2
@@ -20,7 +20,11 @@ NOISE = 0.004  # and light below which a photo shows nothing
 BRIGHTEST_SHADE = 1.7  # times the region's median. What is brighter and colourless is gloss
 SHEEN = 0.16  # the gloss that is guessed for the brightest parts of a pale surface
 SEAM = 1 / 250  # of the region's size: the widest dark line that counts as a gap
+RIM = 1 / 450  # of that size: how far the old colour bleeds past its edge
 FADE = 1 / 45  # of that size too
+OVERHEAD = (
+    0.2  # the fall in log light for each deviation of height: a new coat shows that light comes from above
+)
 CAST = 0.4  # how much of the tint that a colourless surface takes from its surroundings is kept
 SAMPLES = 100_000
 
@@ -39,7 +43,7 @@ def paint(picture: Tensor, mask: Tensor, colour: Colour) -> Tensor:
     light = ((picture.clamp(-1, 1) + 1) / 2) ** GAMMA
     old, new = ((torch.tensor(each).clamp_min(1) / 255).view(1, 3, 1, 1) ** GAMMA for each in (was, colour))
     shade, gloss = _shade_and_gloss(light, mask, old)
-    body = new / new.max() * _shaded(new.max(), shade) * _cast(light, old)
+    body = new / new.max() * _shaded(new.max(), shade * _overhead(mask)) * _cast(light, old)
     painted = 2 * body.lerp(torch.ones(()), gloss).clamp(0, 1) ** (1 / GAMMA) - 1
     return picture.lerp(painted, _coverage(picture, mask, old))
 
@@ -66,6 +70,13 @@ def _shade_and_gloss(light: Tensor, mask: Tensor, old: Tensor) -> tuple[Tensor, 
     return shade, gloss**1.25 + sheen
 
 
+def _overhead(mask: Tensor) -> Tensor:
+    weights = mask.sum(3, keepdim=True) / mask.sum()
+    rows = torch.arange(mask.shape[2])[:, None]
+    below = rows - (rows * weights).sum()
+    return (-OVERHEAD * (below / ((below.square() * weights).sum() + 1).sqrt()).clamp(-2, 2)).exp()
+
+
 def _cast(light: Tensor, old: Tensor) -> Tensor:
     """Blue where the sky lights it and warm near the ground, as black, grey and white paint show."""
     tint = (light + 2 * HAZE) / (old + 2 * HAZE)
@@ -76,7 +87,8 @@ def _cast(light: Tensor, old: Tensor) -> Tensor:
 def _coverage(picture: Tensor, mask: Tensor, old: Tensor) -> Tensor:
     """A rim of the old colour shows more than a rim of the new, unless the old one is dark."""
     spill = float(ramp(old.max(), 0.03, 0.2))
-    coverage = ramp(mask, 0.3 - 0.2 * spill, 0.7 - 0.25 * spill)
+    grown = mask.lerp(dilate(mask, max(RIM * float(mask.sum().sqrt()), 1)), spill)
+    coverage = ramp(blur(grown, 0.7), 0.25, 0.8)
     if spill == 1:
         return coverage
     # Where black meets black the mask's edge is a guess. Paint that fades out there passes for shadow.

@@ -8,10 +8,13 @@ from styleflow_core.compositing.materials import Composite, Materials
 from styleflow_core.compositing.painting import colour_of, paint
 from styleflow_core.networks.maps import blur, size_of, smooth_ramp
 from styleflow_core.networks.resizing import resize
+from styleflow_core.networks.total_variation import flattened
 from styleflow_core.photos.canvas import Canvas
 from styleflow_core.photos.warping import frame_to_photo
 
-OUTLINE = 0.007  # of the frame's side: the smoothing of the drawn subject's edge
+# As shares of the frame's side.
+SNAP = 0.03  # how firmly the drawn subject's mask is pulled to the drawing's edges
+OUTLINE = 0.007  # and then smoothed
 SHADE = 0.8  # the share of a pixel's value that the deepest shadow takes
 
 
@@ -37,7 +40,8 @@ def swap(materials: Materials) -> Composite:
     old, _, new = materials.masks(materials.effect.swaps)
     if not ((old > 0.5).any() and (new > 0.5).any()):
         return Composite(materials.photo.picture)
-    cover = smooth_ramp(resize(blur(new, OUTLINE * side), fine), 0.55, 0.72)
+    crisp = flattened(4 * new - 2.6, resize(materials.after.picture, materials.coarse), SNAP * side) > 0
+    cover = smooth_ramp(resize(blur(crisp.float(), OUTLINE * side), fine), 0.5, 0.72)
     ground, hole = without(materials, with_shadow(old, side))
     ground = ground - (ground + 1) * SHADE * resize(shadow(new, side), fine)
     drop = (sum(top_and_bottom(new)) - sum(top_and_bottom(old))) / 2

@@ -5,7 +5,7 @@ import torch
 
 from styleflow_core.compositing.painting import colour_of, paint
 from styleflow_core.domain.colours import Colour
-from styleflow_core.networks.maps import blur
+from styleflow_core.networks.maps import blur, dilate
 from styleflow_core.plugin import flattened
 
 BLACK, WHITE, RED, VIOLET = map(Colour.parse, ("#17181a", "#dfe0e2", "#b8161c", "#8a2be2"))
@@ -27,7 +27,8 @@ def test_paint_keeps_shading_highlights_and_gaps(old, new):
     level = after[0].mean(0)
     assert level[110, 50] > level[110, 190] + 0.01
     assert level[63, 120] > level[110, 120] + 0.1 and level[150, 120] < level[110, 120] - 0.1
-    assert torch.equal(after * (1 - MASK), before * (1 - MASK))
+    beyond = dilate(MASK, 3) == 0
+    assert torch.equal(after * beyond, before * beyond)
 
 
 def test_a_blurred_mask_steps_at_the_pictures_edge_and_loses_its_blots():

@@ -10,7 +10,7 @@ SWATCHES = {
     "white": "#dfe0e2",
     "red": "#b8161c",
     "orange": "#e4640f",
-    "yellow": "#e2ba12",
+    "yellow": "#dab214",
     "green": "#237a38",
     "blue": "#1a48ac",
     "brown": "#5f3f27",

@@ -14,6 +14,8 @@ from styleflow_cars.regions import CLASSES
 from styleflow_cars.sources import FEATURES
 from styleflow_core.plugin import Subject, fetch, resize, to_tensor
 
+LEANINGS = {"paint": 0.5, "trim": -0.4}  # in logits: a patch of the old paint shows more than a painted seal
+
 
 class CarSegmenter:
     def __init__(self, weights: Path) -> None:
@@ -24,7 +26,10 @@ class CarSegmenter:
         left, top, right, bottom = box = _box(subject, picture.size)
         car = picture.crop(box)
         look = to_tensor(car.resize((PATCH * GRID[1], PATCH * GRID[0]), Resampling.LANCZOS))
-        shares = self.network(self.dino(look), resize(look, (PIXELS * GRID[0], PIXELS * GRID[1]))).softmax(1)
+        logits = self.network(self.dino(look), resize(look, (PIXELS * GRID[0], PIXELS * GRID[1])))
+        shares = (logits + torch.tensor([LEANINGS.get(name, 0) for name in CLASSES])[:, None, None]).softmax(
+            1
+        )
         masks = torch.zeros(len(CLASSES), picture.height, picture.width)
         masks[CLASSES.index("background")] = 1
         masks[:, top:bottom, left:right] = with_crisp_paint(shares, car)[0]
