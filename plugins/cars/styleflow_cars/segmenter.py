@@ -32,7 +32,7 @@ class CarSegmenter:
         )
         masks = torch.zeros(len(CLASSES), picture.height, picture.width)
         masks[CLASSES.index("background")] = 1
-        masks[:, top:bottom, left:right] = with_crisp_paint(shares, car)[0]
+        masks[:, top:bottom, left:right] = with_crisp_paint(shares, car, slivers=True)[0]
         return dict(zip(CLASSES, masks, strict=True))
 
 
