@@ -91,7 +91,8 @@ def _allowed(photo: CarPhoto) -> Tensor:
     near = cv2.dilate(hull, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (UNOUTLINED_REACH,) * 2))
     planes = [cv2.dilate(column[parts], np.ones((OUTLINE_ERROR,) * 2, np.uint8)) for column in table.T]
     for name in ("glass", "lamps"):  # quarter windows and fog lamps have no outline
-        planes[CLASSES.index(name)] += cv2.erode(hull, np.ones((OUTLINE_ERROR,) * 2, np.uint8))
+        index = CLASSES.index(name)
+        planes[index] = np.maximum(planes[index], cv2.erode(hull, np.ones((OUTLINE_ERROR,) * 2, np.uint8)))
     return (torch.from_numpy(np.stack(planes)) > 0)[None] & (
         torch.from_numpy(near > 0) | ~ON_CAR[:, None, None]
     )
