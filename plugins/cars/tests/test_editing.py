@@ -80,4 +80,4 @@ def test_the_manuals_examples(tmp_path, monkeypatch):
     for line in re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1].splitlines():
         assert main(shlex.split(line)[1:]) == 0, line
         assert Path(line.split()[-1]).exists()
-    assert len(list(Path("pickups").iterdir())) == 4
+    assert len(list(Path("pickups").glob("*.png"))) == 4
