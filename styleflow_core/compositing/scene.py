@@ -1,7 +1,7 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,12 @@ from styleflow_core.compositing.colour_matching import ColourMap
 from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.painting import colour_of, paint
+from styleflow_core.compositing.swapping import footing
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.colours import Colour
 from styleflow_core.domain.effects import Effect
 from styleflow_core.domain.protocols import Subject
+from styleflow_core.errors import warn
 from styleflow_core.networks.maps import blur, continued, displaced, distance_to, size_of, smooth_ramp
 from styleflow_core.networks.pictures import to_image
 from styleflow_core.networks.resizing import resize
@@ -25,10 +27,12 @@ from styleflow_core.photos.pasting import paste_back
 from styleflow_core.photos.photo import Photo
 
 FINE_SIDE = 640  # of the frame, in pixels: generators hold little real detail beyond it
+PAINTED_SIDE = 2048  # paint needs no generator, and follows the photo's own edges
 # As shares of the frame's side.
 MARGIN = 0.9
 FEATHER = 0.03
 REGISTRATION = 0.03  # the smoothing of the flow that lays the drawings over the photo
+SOFT = 1.5  # times enlarged, a drawing shows it
 STEPS = 3  # optical flow loses track of a large move, so it is followed through drawings on the way
 
 Rises = tuple[tuple[str, float], ...]
@@ -41,11 +45,16 @@ class Scene:
     subject: Subject
     framed: Tensor
     """What `cut_out` gave."""
-    ws: Tensor
-    """The unedited subject's code (rows, width)."""
+    code: Tensor | Callable[[], Tensor]
+    """`ws`, or the search for it, which painting does without."""
     tools: Tools
     saved_reconstruction: Tensor | None = None
     _last: dict[tuple[Tensor, Rises, bool], Composite] = field(default_factory=dict)
+
+    @cached_property
+    def ws(self) -> Tensor:
+        """The unedited subject's code (rows, width)."""
+        return self.code if isinstance(self.code, Tensor) else self.code()
 
     @cached_property
     def reconstruction(self) -> Tensor:
@@ -59,18 +68,30 @@ class Scene:
         if not rises:
             return self.photo
         result = self._composite(ws, rises, render=True)
+        self._warn_if_soft(rises)
         return paste_back(
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
 
+    def subject_after(self, ws: Tensor, rises: Rises) -> Subject:
+        """Where the subject is in `whole`."""
+        extent = self._composite(ws, rises, render=True).extent
+        if extent is None or not len(places := (extent[0, 0] > 0.5).nonzero().flip(1).numpy()):
+            return self.subject
+        matrix, margin = self._coarse.to_photo, FEATHER * self._coarse.side
+        box = np.array([places.min(0) - margin, places.max(0) + 1 + margin])
+        (left, top), (right, bottom) = box @ matrix[:2, :2].T + matrix[:2, 2]
+        return Subject(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]))
+
     def painted(
-        self, photo: Photo, regions: Sequence[str], colour: Colour
+        self, photo: Photo, subject: Subject, regions: Sequence[str], colour: Colour
     ) -> tuple[Photo, Colour | None, Colour | None]:
         """This scene's photo, or an edit of it, with those regions painted. Also their colour before and after."""
-        before = self._photo if photo is self.photo else self._segmented(photo)
-        mask = before.mask(regions, self._fine.size)
+        canvas = self._closest(subject)
+        before = self._closest_photo if photo is self.photo else self._segmented(photo, canvas, subject)
+        mask = before.mask(regions, canvas.size)
         after = paint(before.picture, mask, colour)
-        result = paste_back(photo, self._fine, before.picture, after)
+        result = paste_back(photo, canvas, before.picture, after)
         return result, colour_of(before.picture, mask), colour_of(after, mask)
 
     def frame(self, ws: Tensor, rises: Rises, *, render: bool, following: bool = False) -> Tensor:
@@ -87,9 +108,10 @@ class Scene:
     def materials(self, ws: Tensor, rises: Rises, *, render: bool) -> Materials:
         """From the full drawings if `render`, and otherwise from previews on a smaller canvas."""
         names, amounts = zip(*rises, strict=True)
-        preview, effects = self.tools.preview, self.tools.effects(names)
-        steps = STEPS if any(effect.drags for effect in effects) else 1
-        after = self._drawing(ws, render=render)
+        preview, effects = self.tools.preview, self._effects(rises)
+        steps = STEPS if any(effect.drags or effect.turns for effect in effects) else 1
+        swapped = Effect.joined(effects).swaps
+        after = self._stand_in(ws, swapped, render=render) if swapped else self._drawing(ws, render=render)
         codes = [ws, *(ws.lerp(self.ws, step / steps) for step in range(1, steps))]  # `ws` is drawn already
         way = [preview.of(code, render=False) for code in codes]
         flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
@@ -104,7 +126,19 @@ class Scene:
             effects,
             amounts,
             self.tools.domain.regions,
+            self.tools.painted,
         )
+
+    def _effects(self, rises: Rises) -> list[Effect]:
+        return [self.tools.effects([name])[0].for_rise(rise) for name, rise in rises]
+
+    def _warn_if_soft(self, rises: Rises) -> None:
+        enlargement = self._fine.side * self._fine.to_photo[0, 0] / max(self.framed.shape[2:])
+        if Effect.joined(self._effects(rises)).swaps and enlargement > SOFT:
+            warn(
+                f"The new {self.tools.domain.subject} is the generator's drawing, enlarged about "
+                f"{enlargement:.0f} times, so it is softer than the photo and has lost its own details."
+            )
 
     def _composite(self, ws: Tensor, rises: Rises, *, render: bool) -> Composite:
         key = ws, rises, render  # what an edit last read is what gets shown next
@@ -123,6 +157,19 @@ class Scene:
             canvas.place(self._colours(self._registered(picture.clamp(-1, 1))).clamp(-1, 1)),
             dict(zip(regions, masks.split(1, 1), strict=True)),
         )
+
+    def _stand_in(self, ws: Tensor, swapped: Sequence[str], *, render: bool) -> Segmented:
+        """A drawing in its own shape and colours, whose subject stands where the photo's does."""
+        preview, coarse, canvas = self.tools.preview, self._coarse, self._fine if render else self._coarse
+        picture = (preview.render(ws) if render else preview.of(ws, render=False)).cpu().clamp(-1, 1)
+        drawn = Segmented(picture, self.tools.drawn_regions(ws, resize(picture, preview.size)))
+        scale, offset = footing(
+            coarse, self._coarse_photo.mask(swapped, coarse.size), drawn.mask(swapped, preview.size)
+        )
+        canvas = replace(canvas, corners=scale * canvas.corners + offset * canvas.side / coarse.side)
+        inside = canvas.in_frame()
+        regions = {name: canvas.place(mask).clamp(0, 1) * inside for name, mask in drawn.regions.items()}
+        return Segmented(canvas.place(picture), regions)
 
     def _registered(self, drawn: Tensor) -> Tensor:
         return displaced(drawn.cpu(), self._registration)
@@ -160,6 +207,9 @@ class Scene:
     def _fine(self) -> Canvas:
         return Canvas.around(self.subject, self.photo, FINE_SIDE, MARGIN)
 
+    def _closest(self, subject: Subject) -> Canvas:
+        return Canvas.around(subject, self.photo, PAINTED_SIDE, FEATHER)
+
     @cached_property
     def _coarse(self) -> Canvas:
         return Canvas.around(self.subject, self.photo, SIDE, MARGIN)
@@ -174,11 +224,17 @@ class Scene:
 
     @cached_property
     def _photo(self) -> Segmented:
-        return self._segmented(self.photo)
+        return self._segmented(self.photo, self._fine, self.subject)
 
-    def _segmented(self, photo: Photo) -> Segmented:
-        picture = self._fine.cut(photo)
-        return Segmented(picture, self.tools.photo_regions(picture, self._fine, self.ws))
+    @cached_property
+    def _closest_photo(self) -> Segmented:
+        return self._segmented(self.photo, self._closest(self.subject), self.subject)
+
+    def _segmented(self, photo: Photo, canvas: Canvas, subject: Subject) -> Segmented:
+        picture = canvas.cut(photo)
+        if self.tools.domain.segmenter:
+            return Segmented(picture, self.tools.segmented(picture, canvas, subject))
+        return Segmented(picture, self.tools.photo_regions(picture, canvas, self.ws))
 
     @cached_property
     def _coarse_photo(self) -> Segmented:

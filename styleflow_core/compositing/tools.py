@@ -38,6 +38,10 @@ class Tools:
     def effects(self, edited: Sequence[str]) -> list[Effect]:
         return [self.domain.attribute(name).effect or self._default_effect(name) for name in edited]
 
+    @property
+    def painted(self) -> tuple[str, ...]:
+        return Effect.joined(each.effect for each in self.domain.attributes if each.effect).paints
+
     def redrawable(self, edited: Sequence[str], subject: Subject) -> Tensor:
         """Where in the frame new content may go: the framer's mask if there is no segmenter, and `redraws`."""
         height, width = size = self.preview.size
@@ -56,10 +60,16 @@ class Tools:
             return allowed
         return allowed * resize(torch.tensor(subject.mask, dtype=torch.float32)[None, None], size)
 
+    def segmented(self, picture: Tensor, canvas: Canvas, subject: Subject | None = None) -> dict[str, Tensor]:
+        """The segmenter's regions of what `canvas.cut` gave."""
+        assert self._segmenter
+        framed = Subject(canvas.corners, subject.mask if subject else None)
+        return _as_maps(self._segmenter(to_image(picture), framed))
+
     def photo_regions(self, picture: Tensor, canvas: Canvas, ws: Tensor) -> dict[str, Tensor]:
         """Without a segmenter, the subject is where the reconstruction of `ws` has it."""
         if self._segmenter:
-            return _as_maps(self._segmenter(to_image(picture), Subject(canvas.corners)))
+            return self.segmented(picture, canvas)
         return _two_regions(canvas.place(self._matte(ws)) * canvas.in_frame())
 
     def drawn_regions(self, ws: Tensor, drawing: Tensor) -> dict[str, Tensor]:
