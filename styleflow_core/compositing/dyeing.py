@@ -68,7 +68,7 @@ def _dyed(fibres: Tensor, mask: Tensor, colour: Colour, side: float) -> Tensor:
     roots = ROOTS * (middle - shade[mask > 0.5].median()).clamp_min(0)
     # What shines through at the edge is no highlight, and bleached fibres have dark roots.
     rim = smooth_ramp(blur(mask, 2 * EDGE * side), 0.99, 0.65)
-    glare = shade - continued(shade, mask * (1.01 - rim) ** 2, 3 * EDGE * side)
+    glare = blur(shade, EDGE * side / 3) - continued(shade, mask * (1.01 - rim) ** 2, 3 * EDGE * side)
     shade = (
         shade
         - rim * (GLARE * glare.clamp_min(0) + roots)

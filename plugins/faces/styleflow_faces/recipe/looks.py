@@ -27,7 +27,7 @@ LOOKS = (
             "black": "#1c1917",
             "brown": "#48342a",
             "blond": "#9f805b",
-            "red": "#833f20",
+            "red": "#74402a",
             "grey": "#85817d",
         },
         effect=regions.HAIR_COLOUR,
