@@ -80,7 +80,8 @@ class Parts:
 
     @cached_property
     def compositing(self) -> Tools:
-        return Tools(self.domain, self.preview, self.matte, self.manifest.redraws)
+        matte = None if self.domain.segmenter else self.matte  # a segmenter does its work
+        return Tools(self.domain, self.preview, matte, self.manifest.redraws)
 
     @cached_property
     def flow(self) -> AttributeFlow:
