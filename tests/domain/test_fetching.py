@@ -161,7 +161,8 @@ def test_two_processes_share_one_download(server):
 
 def test_a_hub_file_lives_in_our_cache(server, cache, tmp_path):
     source = HubFile(repository="owner/name", filename="folder/net.bin", sha256=SHA256)
-    process = start_fetching(source, HF_ENDPOINT=server.url, HF_HOME=str(tmp_path), HF_HUB_OFFLINE="0")
+    settings = {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0", "HF_HUB_ETAG_TIMEOUT": "10"}
+    process = start_fetching(source, HF_ENDPOINT=server.url, **settings)
     path = Path(process.communicate()[0].strip())
     assert path.is_relative_to(cache) and path.read_bytes() == CONTENT and fetch(source) == path
     assert "/owner/name/resolve/main/folder/net.bin" in server.requests

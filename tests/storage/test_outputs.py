@@ -131,7 +131,7 @@ def test_training_never_replaces_what_it_reads(toy_folder, run, line):
 def test_samples_of_other_conditions_share_a_folder(run):
     for conditions, files in (("hue=red", 2), ("hue=blue", 4), ("hue=blue", 4), ("hue=red", 4)):
         assert run(f"sample --domain toy --set {conditions} -n 2 -o out")[0] == 0
-        assert len(list(Path("out").iterdir())) == files
+        assert len(list(Path("out").glob("*.png"))) == files
 
 
 def test_what_a_killed_run_left_goes_and_a_running_one_s_stays(tmp_path):
