@@ -1,5 +1,6 @@
 """Measure a layer map: for each attribute, the rows that deliver its change with the least drift, looking real."""
 
+import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -98,11 +99,13 @@ class LayerSearch:
         """Move either end of the span of rows, in ever smaller steps, for as long as the cost falls."""
         row_count = self.preview.generator.rows
         outcomes: dict[range, _Outcome] = {}
+        in_all: dict[range, float] = {}
 
         def outcome(rows: range, gain: float) -> _Outcome:
             if rows not in outcomes:
                 each = [self._try(name, trial, Subset(rows=tuple(rows), gain=gain)) for trial in trials]
                 delivered, picture, others, mahalanobis, gains = zip(*each, strict=True)
+                in_all[rows] = sum(delivered)
                 # Rows must serve the harder edits too, such as a turn to the far side.
                 delivered = tuple(sorted(delivered)[: max(len(each) // 3, 1)])
                 gain = min(max(median(gains), 0.5), 2)
@@ -116,6 +119,9 @@ class LayerSearch:
 
         def cost(rows: range) -> float:
             found = outcome(rows, outcomes[best].gain)
+            # If the hardest edit fails with any rows, those that do nothing would cost least.
+            if in_all[rows] < in_all[range(row_count)] / 2:
+                return math.inf
             drift = (
                 found.picture_drift / everything.picture_drift
                 + ATTRIBUTE_DRIFT_WEIGHT * found.attribute_drift

@@ -91,8 +91,10 @@ def test_a_number_from_a_table_goes_on_top(toy, lesson, run, tmp_path):
     assert status == 0 and "frost is read with a mean error" in output, errors
     shutil.rmtree("first")
     assert run(output.splitlines()[-1].removeprefix("Try it: styleflow "))[0] == 0
-    status, _, errors = run("edit --domain toy --model second --seed 3 --set rust=1 --set frost=30 -o a.png")
-    assert status == 0, errors
+    status, report, errors = run(
+        "edit --domain toy --model second --seed 3 --set rust=1 --set frost=30 -o a.png"
+    )
+    assert status == 0, report + errors
     assert ground(Image.open("a.png")) > 0.2
     assert ground(Image.open("a.png"), BLUE) == pytest.approx(-0.4, abs=0.15)
     both, one = (styleflow.load("toy", model).from_seed(3).edit(rust=0) for model in ("second", lesson[0]))
