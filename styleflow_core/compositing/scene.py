@@ -120,7 +120,11 @@ class Scene:
         preview, effects = self.tools.preview, self._effects(rises)
         steps = STEPS if any(effect.drags or effect.turns for effect in effects) else 1
         swapped = Effect.joined(effects).swaps
-        after = self._stand_in(ws, swapped, render=render) if swapped else self._drawing(ws, render=render)
+        picture = preview.render(ws) if render else preview.of(ws, render=False)
+        if swapped:
+            after = self._stand_in(self._drawn(ws, picture.cpu().clamp(-1, 1)), swapped, render=render)
+        else:
+            after = self._laid_over(self._drawn(ws, picture), render=render)
         codes = [ws, *(ws.lerp(self.ws, step / steps) for step in range(1, steps))]  # `ws` is drawn already
         way = [preview.of(code, render=False) for code in codes]
         flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
@@ -156,10 +160,13 @@ class Scene:
             self._last[key] = self.tools.compositor(self.materials(ws, rises, render=render))
         return self._last[key]
 
-    def _drawing(self, ws: Tensor, *, render: bool, picture: Tensor | None = None) -> Segmented:
-        if picture is None:
-            picture = self.tools.preview.render(ws) if render else self.tools.preview.of(ws, render=False)
-        regions = self.tools.drawn_regions(ws, resize(picture, self.tools.preview.size))
+    def _drawn(self, ws: Tensor, picture: Tensor) -> Segmented:
+        """A picture of `ws` with its regions, in the generator's frame."""
+        return Segmented(picture, self.tools.drawn_regions(ws, resize(picture, self.tools.preview.size)))
+
+    def _laid_over(self, drawn: Segmented, *, render: bool) -> Segmented:
+        """On the canvas, in the photo's geometry and colours."""
+        picture, regions = drawn.picture, drawn.regions
         masks = self._coarse.place(self._registered(torch.cat(list(regions.values()), 1))).clamp(0, 1)
         canvas = self._fine if render else self._coarse
         return Segmented(
@@ -167,18 +174,16 @@ class Scene:
             dict(zip(regions, masks.split(1, 1), strict=True)),
         )
 
-    def _stand_in(self, ws: Tensor, swapped: Sequence[str], *, render: bool) -> Segmented:
+    def _stand_in(self, drawn: Segmented, swapped: Sequence[str], *, render: bool) -> Segmented:
         """A drawing in its own shape and colours, whose subject stands where the photo's does."""
         preview, coarse, canvas = self.tools.preview, self._coarse, self._fine if render else self._coarse
-        picture = (preview.render(ws) if render else preview.of(ws, render=False)).cpu().clamp(-1, 1)
-        drawn = Segmented(picture, self.tools.drawn_regions(ws, resize(picture, preview.size)))
         scale, offset = footing(
             coarse, self._coarse_photo.mask(swapped, coarse.size), drawn.mask(swapped, preview.size)
         )
         canvas = replace(canvas, corners=scale * canvas.corners + offset * canvas.side / coarse.side)
         inside = canvas.in_frame()
         regions = {name: canvas.place(mask).clamp(0, 1) * inside for name, mask in drawn.regions.items()}
-        return Segmented(canvas.place(picture), regions)
+        return Segmented(canvas.place(drawn.picture), regions)
 
     def _registered(self, drawn: Tensor) -> Tensor:
         return displaced(drawn.cpu(), self._registration)
@@ -193,13 +198,11 @@ class Scene:
     @cached_property
     def _registration(self) -> Tensor:
         """Measured where edits redraw. Things like hair never match, and their flow would warp what replaces them."""
-        tools, flow = self.tools, optical_flow([self.framed.cpu(), self._reconstruction.cpu()])
-        redrawn = Effect.joined(each.effect for each in tools.domain.attributes if each.effect).redraws
+        flow = optical_flow([self.framed.cpu(), self._reconstruction.cpu()])
+        redrawn = Effect.joined(each.effect for each in self.tools.domain.attributes if each.effect).redraws
         if not redrawn:
             return blur(flow, REGISTRATION * SIDE)
-        drawing = resize(self._reconstruction, tools.preview.size)
-        known = Segmented(drawing, tools.drawn_regions(self.ws, drawing)).mask(redrawn, size_of(flow))
-        return continued(flow, known, REGISTRATION * SIDE)
+        return continued(flow, self._drawn_before.mask(redrawn, size_of(flow)), REGISTRATION * SIDE)
 
     @property
     def _reconstruction(self) -> Tensor:
@@ -225,11 +228,15 @@ class Scene:
 
     @cached_property
     def _before(self) -> Segmented:
-        return self._drawing(self.ws, render=True, picture=self._reconstruction)
+        return self._laid_over(self._drawn_before, render=True)
+
+    @cached_property
+    def _drawn_before(self) -> Segmented:
+        return self._drawn(self.ws, self._reconstruction)
 
     @cached_property
     def _coarse_before(self) -> Segmented:
-        return self._drawing(self.ws, render=False, picture=self._preview)
+        return self._laid_over(self._drawn(self.ws, self._preview), render=False)
 
     @cached_property
     def _photo(self) -> Segmented:

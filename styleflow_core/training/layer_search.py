@@ -39,6 +39,8 @@ class _Trial(NamedTuple):
 
 class _Outcome(NamedTuple):
     delivered: float
+    """Of the hardest third of the trials."""
+    mean_delivered: float
     picture_drift: float
     attribute_drift: float
     mahalanobis: float
@@ -99,18 +101,21 @@ class LayerSearch:
         """Move either end of the span of rows, in ever smaller steps, for as long as the cost falls."""
         row_count = self.preview.generator.rows
         outcomes: dict[range, _Outcome] = {}
-        in_all: dict[range, float] = {}
 
         def outcome(rows: range, gain: float) -> _Outcome:
             if rows not in outcomes:
                 each = [self._try(name, trial, Subset(rows=tuple(rows), gain=gain)) for trial in trials]
-                delivered, picture, others, mahalanobis, gains = zip(*each, strict=True)
-                in_all[rows] = sum(delivered)
+                delivered, _, picture, others, mahalanobis, gains = zip(*each, strict=True)
                 # Rows must serve the harder edits too, such as a turn to the far side.
-                delivered = tuple(sorted(delivered)[: max(len(each) // 3, 1)])
+                hardest = sorted(delivered)[: max(len(each) // 3, 1)]
                 gain = min(max(median(gains), 0.5), 2)
                 outcomes[rows] = _Outcome(
-                    fmean(delivered), max(fmean(picture), 1e-6), fmean(others), fmean(mahalanobis), gain
+                    fmean(hardest),
+                    fmean(delivered),
+                    max(fmean(picture), 1e-6),
+                    fmean(others),
+                    fmean(mahalanobis),
+                    gain,
                 )
             return outcomes[rows]
 
@@ -120,7 +125,7 @@ class LayerSearch:
         def cost(rows: range) -> float:
             found = outcome(rows, outcomes[best].gain)
             # If the hardest edit fails with any rows, those that do nothing would cost least.
-            if in_all[rows] < in_all[range(row_count)] / 2:
+            if found.mean_delivered < everything.mean_delivered / 2:
                 return math.inf
             drift = (
                 found.picture_drift / everything.picture_drift
@@ -166,7 +171,7 @@ class LayerSearch:
         exact = self.editor.encode(start.encoding.ws, {**start.readings, name: request.goal}).conditions
         gain = pushed / (exact - start.encoding.conditions)[0].norm().clamp_min(1e-6)
         return _Outcome(
-            delivered, change, fmean(others or [0]), flow.mahalanobis(end.encoding.ws), gain.item()
+            delivered, delivered, change, fmean(others or [0]), flow.mahalanobis(end.encoding.ws), gain.item()
         )
 
     def _coarse(self, picture: Tensor) -> Tensor:
