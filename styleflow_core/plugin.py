@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from styleflow_core.networks.generators.generator import Generator, StagedGenerator
     from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
     from styleflow_core.networks.guided_filter import guided_filter
+    from styleflow_core.networks.maps import blur, continued, erode, ramp
     from styleflow_core.networks.pictures import to_image, to_tensor
     from styleflow_core.networks.precision import quick_precision
     from styleflow_core.networks.resizing import resize
@@ -83,6 +84,10 @@ __all__ = [  # noqa: RUF022
     "Materials",
     "guided_filter",
     "flattened",
+    "blur",
+    "continued",
+    "erode",
+    "ramp",
     "open_photo",
     "PICTURE_SUFFIXES",
     # Files
@@ -130,6 +135,10 @@ _HOMES = {
     "build_backbone": "networks.backbones",
     "guided_filter": "networks.guided_filter",
     "flattened": "networks.total_variation",
+    "blur": "networks.maps",
+    "continued": "networks.maps",
+    "erode": "networks.maps",
+    "ramp": "networks.maps",
     "load_generator": "checkpoints.generators",
     "open_photo": "photos.opening",
     "quick_precision": "networks.precision",

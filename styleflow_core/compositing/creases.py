@@ -14,7 +14,7 @@ DEEPEST = 0.08  # on the pictures' scale: a darker mark is something else, such 
 
 def crease_change(materials: Materials, missed: Tensor, strength: Tensor) -> Tensor:
     """What to add to a redrawn picture. `missed` is its share of the photo, and `strength` the drawings' change."""
-    side = materials.side * materials.fine[0] / materials.coarse[0]
+    side = materials.fine_side
     change = torch.zeros_like(missed)
 
     def creases(picture: Tensor) -> Tensor:

@@ -1,13 +1,13 @@
 """Dye: fibres take a given colour, strand by strand. No drawing is needed.
 
 Each pixel keeps its rank from shadow to highlight. Light passes through many fibres before it leaves a shadow, so
-their colour is deepest there. At the edge a pixel is a mixture, of which only the fibres'
-share is dyed: picture = share × fibres + (1 − share) × behind.
+their colour is deepest there.
 """
 
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.fibres import EDGE, lightenable, unmixed
 from styleflow_core.compositing.painting import GAMMA, colour_of
 from styleflow_core.domain.colours import Colour
 from styleflow_core.networks.maps import blur, continued, mean_over, ramp, smooth_ramp
@@ -22,41 +22,24 @@ GLARE = 0.7  # of the brightness that the edge has beyond the inside
 ROOTS = 0.12  # of the lightening, which the edge does not get
 DEEPENING = 0.22  # of the colour, for each unit of log shade
 TINT_KEPT = 0.25  # of the old colour's variation in hue
-DISTINCT = (
-    0.17  # on the pictures' scale: fibres that differ this much from what is behind can be told from it
-)
 # As shares of the frame's side.
-EDGE, BROAD = 1 / 70, 1 / 16
+BROAD = 1 / 16
 
 
 def dye(picture: Tensor, mask: Tensor, colour: Colour, side: float) -> Tensor:
     if colour_of(picture, mask) is None:
         return picture
-    share, fibres = _unmixed(picture, mask, EDGE * side)
+    share, fibres = unmixed(picture, mask, side)
     # A share that is a little off would make a hairline glow. So the edge errs to the dark side.
-    return picture + share * (_dyed(fibres, mask, colour, side) - torch.maximum(fibres, picture))
+    change = share * (_dyed(fibres, mask, colour, side) - torch.maximum(fibres, picture))
+    lighter = ramp(blur(change.mean(1, keepdim=True), EDGE * side), 0, 0.1)
+    return picture + change * (1 - lighter * (1 - lightenable(picture, mask, side)))
 
 
 def detail_gain(before: Tensor, after: Tensor) -> Tensor:
     """Strands that are finer than these pixels grow and fade with their brightness."""
     old, new = (picture.mean(1, keepdim=True) + 1.1 for picture in (before, after))
     return (new / old).clamp(0, MOST_GAIN)
-
-
-def _unmixed(picture: Tensor, mask: Tensor, edge: float) -> tuple[Tensor, Tensor]:
-    """The fibres' share of each pixel, and their own colour there."""
-    near, far = blur(mask, edge), blur(mask, 3 * edge)
-    inside, outside = mask * ramp(far, 0.5, 1) ** 2, (1 - mask) * ramp(near, 0.3, 0.05)
-    front, behind = continued(picture, inside + mask**4 / 100, 4 * edge), continued(picture, outside, edge)
-    contrast = (front - behind).square().mean(1, keepdim=True)
-    by_colour = ramp(
-        ((picture - behind) * (front - behind)).mean(1, keepdim=True) / (contrast + 1e-4), 0.1, 0.9
-    )
-    by_colour = (by_colour * smooth_ramp(near, 0.02, 0.3)).lerp(mask, smooth_ramp(far, 0.65, 0.95))
-    # Where dark meets dark the mask's edge is a guess. Dye that fades out there passes for shadow.
-    faded = mask * smooth_ramp(blur(mask, 1.5 * edge), 0.3, 0.9)
-    share = faded.lerp(by_colour, contrast**2 / (contrast**2 + DISTINCT**4))
-    return share, (front + share * (picture - behind.lerp(front, share))).clamp(-1, 1)
 
 
 def _dyed(fibres: Tensor, mask: Tensor, colour: Colour, side: float) -> Tensor:

@@ -15,6 +15,7 @@ SMALL_PATCHES_SIDE = 112
 PATCH, STRIDE = 7, 3
 TEXTURE = 0.03  # of the frame's side: what is wider than this is colour, and not texture
 NEARNESS = 0.4  # a patch from a whole frame away counts as this much off in colour
+STRAIGHT = 0.004  # what the smooth fill counts for, beside a straight edge that is one pixel away
 TRUST = 0.1, 0.2, 0.4, 0.6  # for each round, how much the last guess counts beside known pixels
 
 
@@ -32,7 +33,7 @@ def textured(materials: Materials, hole: Tensor) -> Tensor:
     photo = replace(materials.photo, regions=scenery)
     merged = replace(materials, photo=photo, after=photo, roles={"scenery": "scenery"})
     smooth, patched, _ = _fills(merged, hole, SMALL_PATCHES_SIDE)
-    sigma = TEXTURE * materials.side * materials.fine[0] / materials.coarse[0]
+    sigma = TEXTURE * materials.fine_side
     return patched + blur(smooth - patched, sigma)
 
 
@@ -46,17 +47,37 @@ def _fills(materials: Materials, hole: Tensor, side: int) -> tuple[Tensor, Tenso
     known = ramp(kinds.sum(1, keepdim=True) - hole, 0.7, 0.95)
     if not known.any():
         return photo.picture, photo.picture, known
-    # Which kind of scenery lies in the hole is what the drawing has there, or else what lies nearest.
-    drawn = (
-        hole * resize(materials.drawn, size) * torch.cat([materials.after.mask([n], size) for n in names], 1)
-    )
-    seen = kinds * known + drawn * (kinds * known).amax((2, 3), keepdim=True)
-    kinds = (12 * continued(seen, seen.sum(1, keepdim=True).clamp_max(1), 1.5)).softmax(1)
+    kinds = (12 * continued(kinds, known, 1.5)).softmax(
+        1
+    )  # what lies in the hole is the kind that lies nearest
     small = resize(photo.picture, size)
-    smooth = torch.stack([kind * continued(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
+    smooth = torch.stack([kind * _along_lines(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
     places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / side
     guess = torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1)
     return resize(guess[:, :3], materials.fine), _patched(photo.picture, guess, known, hole), known
+
+
+def _along_lines(picture: Tensor, known: Tensor) -> Tensor:
+    """A smooth fill that carries upright and level edges on, such as those of doors and shelves."""
+    smooth = continued(picture, known)
+    total, weight = STRAIGHT * smooth, torch.full_like(known, STRAIGHT)
+    sure = known > 0.5
+    for axis, other in ((2, 3), (3, 2)):
+        along, across = (
+            continued(torch.gradient(smooth, dim=a)[0].square().sum(1, keepdim=True), known, 2)
+            for a in (axis, other)
+        )
+        straightness = ramp((across - along) / (across + along + 1e-4), 0.2, 0.9) ** 2
+        for flips in ([], [axis]):
+            places = torch.arange(known.shape[axis]).view(-1, *[1] * (3 - axis))
+            last = places.where(sure.flip(flips), -1).cummax(axis).values
+            colour, trust = (
+                x.flip(flips).take_along_dim(last.clamp_min(0), axis).flip(flips)
+                for x in (picture, straightness)
+            )
+            trust = trust * ((last >= 0) / (places - last + 2)).flip(flips)
+            total, weight = total + trust * colour, weight + trust
+    return total / weight
 
 
 def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Tensor:

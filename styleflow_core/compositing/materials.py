@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.domain.effects import Effect, Role
-from styleflow_core.networks.maps import dilate, displaced, ramp, size_of
+from styleflow_core.networks.maps import blur, dilate, displaced, ramp, size_of
 from styleflow_core.networks.resizing import resize
 
 STRAY = 0.03  # of the frame's side
@@ -66,6 +66,10 @@ class Materials:
         return size_of(self.photo.picture)
 
     @property
+    def fine_side(self) -> float:
+        return self.side * self.fine[0] / self.coarse[0]
+
+    @property
     def effect(self) -> Effect:
         return Effect.joined(self.effects)
 
@@ -77,6 +81,38 @@ class Materials:
             set(self.named("subject")) - {*effect.moves, *effect.redraws, *effect.replaces}
         )
         return dilate(ramp(after - dilate(before, reach / 2), 0.15, 0.4), reach)
+
+    @property
+    def kept(self) -> set[str]:
+        """The regions that one edit keeps and none draws."""
+        effect = self.effect
+        return set(effect.keeps) - {*effect.redraws, *effect.replaces, *effect.renews}
+
+    @cached_property
+    def kept_mask(self) -> Tensor:
+        """Coarse: where the photo has those."""
+        return ramp(blur(self.photo.mask(self.kept, self.coarse), self.side / 250), 0.2, 0.7)
+
+    @cached_property
+    def usable(self) -> Tensor:
+        """Coarse: the subject in `after`, less the regions that the edit keeps, unless the photo has them there too."""
+        photo, _, after = self.masks(self.kept)
+        return self.after.mask(self.named("subject"), self.coarse) - after * (
+            1 - dilate(photo, STRAY * self.side)
+        )
+
+    @cached_property
+    def unhidden(self) -> Tensor:
+        """Coarse: where new content may show."""
+        return ramp(self.photo.mask(self.named("occluder"), self.coarse), 0.6, 0.2) * self.redrawable
+
+    def without_renewals(self) -> Self:
+        return replace(self, effects=[Effect() if each.renews else each for each in self.effects])
+
+    def is_missed(self, name: str) -> bool:
+        """Whether the reconstruction lacks a region that the photo has."""
+        photo, before, _ = ((mask * self.drawn).sum() for mask in self.masks([name]))
+        return bool(before < photo / 4 - (STRAY * self.side) ** 2)
 
     def named(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]

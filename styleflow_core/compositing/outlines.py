@@ -7,13 +7,8 @@ import torch
 from torch import Tensor
 
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.networks.maps import blur, continued, dilate, erode, mean_over, ramp
-
-# As shares of the frame's side.
-EDGE = 0.008  # how far a region's outline may be off
-SHADOW = 0.03  # how far a thing's shadow and stray wisps reach
-MOST_UNCOVERED = 0.2  # of the frame's area: more invented scenery than this does not look real
-FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
+from styleflow_core.compositing.uncovering import EDGE, FAINT, SHADOW, can_go, hole_left
+from styleflow_core.networks.maps import blur, continued, dilate, mean_over, ramp
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,20 +24,18 @@ class Outlines:
         around = torch.maximum(dilate(self._swapped, 1.5 * self._shadow), 1 - self.intact) * self._steady
         surface = ramp(blur(torch.maximum(in_place * (1 - materials.strayed), around), edge), 0.55, 0.95)
         solid = ramp(blur(dilate(self._swapped, 3 * edge), edge), 0.1, 0.9) * ramp(
-            self._subjects[2], 0.45, 0.85
+            materials.usable, 0.45, 0.85
         )
-        return torch.maximum(surface, solid) * self._unhidden * materials.drawn
+        kept = materials.kept_mask * (1 - self._came)
+        return torch.maximum(surface, solid) * (1 - kept) * materials.unhidden * materials.drawn
 
     @cached_property
     def hole(self) -> Tensor:
         """Where scenery comes into view."""
-        materials, edge = self.materials, self._edge
+        materials = self.materials
         others = set(materials.named("subject")) - set(materials.effect.replaces)
         staying = materials.photo.mask(others, materials.coarse)
-        staying = ramp(blur(staying, 2 * edge), 0.44, 0.56) * ramp(staying, 0.15, 0.4)
-        covered = ramp(erode(self._subjects[2] * materials.drawn, 2 * edge), 0.5, 1)
-        uncovered = dilate(self._went * (1 - covered), self._shadow)
-        return ramp(blur(uncovered, edge), 0.2, 0.8) * self._unhidden * (1 - staying) * (1 - covered)
+        return hole_left(materials, self._went, staying, materials.usable * materials.drawn)
 
     @cached_property
     def unchanged(self) -> Tensor:
@@ -57,37 +50,28 @@ class Outlines:
     @cached_property
     def still_there(self) -> Tensor:
         """Where what the photo showed has not gone."""
-        materials = self.materials
         gone = ramp(blur(dilate(self._went, self._shadow), self._shadow / 2), 0.1, 0.8)
-        kept = blur(
-            dilate(materials.photo.mask(materials.effect.keeps, materials.coarse), self._edge / 2),
-            self._edge / 2,
-        )
-        return self.intact * torch.maximum(1 - gone, kept) * ramp(self._subjects[1], 0.2, 0.6)
+        return self.intact * (1 - gone) * ramp(self._subjects[1], 0.2, 0.6)
 
     @cached_property
     def _losses(self) -> dict[str, Tensor]:
         """For each replaced region, where the photo loses it. One that would uncover too much is left as it is."""
         losses = {name: self._loss(name) for name in self.materials.effect.replaces}
-        drawn, most = self.materials.drawn, MOST_UNCOVERED * self.materials.side**2
-        scenery = (
-            1 - self._subjects[2] * drawn + 2 * (1 - drawn)
-        )  # beyond the frame no drawing says what lies there
-        return {name: loss for name, loss in losses.items() if (loss * scenery).sum() <= most}
+        return {name: loss for name, loss in losses.items() if can_go(self.materials, loss)}
 
     def _loss(self, name: str) -> Tensor:
         drawn = self.materials.drawn
         photo, before, after = self.materials.masks([name])
-        missed = (before * drawn).sum() < (photo * drawn).sum() / 4  # by the reconstruction
-        was = ramp(photo if missed else before, 0.3, 0.7) * drawn
+        was = ramp(photo if self.materials.is_missed(name) else before, 0.3, 0.7) * drawn
         lost = ramp(continued(1 - after, torch.maximum(was, after * drawn), self._edge), 0.35, 0.65)
         # What is left of a region that mostly went is not the same thing, and must not keep tufts of the old.
         return lost.maximum(ramp(mean_over(lost, was), 0.35, 0.5)) * ramp(photo, *FAINT)
 
     @cached_property
     def _went(self) -> Tensor:
-        """Where the photo loses a replaced region, beyond the frame too."""
-        return torch.stack([torch.zeros_like(self.materials.drawn), *self._losses.values()]).amax(0)
+        """Where the photo loses a replaced region, beyond the frame too, and the scraps that this encloses."""
+        went = torch.stack([torch.zeros_like(self.materials.drawn), *self._losses.values()]).amax(0)
+        return went.maximum(ramp(blur(went, 2 * self._shadow), 0.3, 0.45) * self._steady)
 
     @cached_property
     def _came(self) -> Tensor:
@@ -108,12 +92,6 @@ class Outlines:
     @cached_property
     def _steady(self) -> Tensor:
         return ramp(torch.stack(self._subjects).amin(0), 0.5, 0.9) * self.materials.drawn
-
-    @cached_property
-    def _unhidden(self) -> Tensor:
-        materials = self.materials
-        occluders = materials.photo.mask(materials.named("occluder"), materials.coarse)
-        return ramp(occluders, 0.6, 0.2) * materials.redrawable
 
     @property
     def _edge(self) -> float:

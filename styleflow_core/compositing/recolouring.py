@@ -10,31 +10,53 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.fibres import lightenable, strands
 from styleflow_core.compositing.materials import Materials, Segmented
 from styleflow_core.networks.maps import continued, erode, ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
-SMOOTHING = 0.022
+SMOOTHING, LOCKS = 0.022, 0.1
 LEAST_SEEN = 0.05  # a region that the drawings show less of than this square says little about the photo's
+BLEACH, STREAKS = (
+    0.9,
+    0.15,
+)  # for each unit of lightening: the old hue that fibres lose, and the contrast they gain
 WHITE = 1.12  # beyond the pictures' scale, so that black and white can change too
 
 
 def recolour(materials: Materials) -> Materials:
     """The reconstruction is recoloured with the photo, so it differs from `after` only by what is left to do."""
-    for names in sorted({effect.recolours for effect in materials.effects if effect.recolours}, key=len):
-        shift = resize(_change(materials, names), materials.fine)
+    named = {effect.recolours: effect.fibres for effect in materials.effects if effect.recolours}
+    for names in sorted(named, key=len):
+        shift = (
+            _on_fibres(materials, names)
+            if named[names]
+            else resize(_change(materials, names), materials.fine)
+        )
         photo, before = (_shifted(each, names, shift) for each in (materials.photo, materials.before))
         materials = replace(materials, photo=photo, before=before)
     return materials
 
 
-def _change(materials: Materials, names: Sequence[str]) -> Tensor:
+def _on_fibres(materials: Materials, names: Sequence[str]) -> Tensor:
+    """No drawing has the photo's locks, so only its broad change counts. Strands lighten more than their gaps."""
+    picture, side = materials.photo.picture, materials.fine_side
+    shift = resize(_change(materials, names, LOCKS), materials.fine)
+    lighter = shift.mean(1, keepdim=True).clamp_min(0)
+    odds = _log_odds(picture)
+    bleached = BLEACH * lighter.clamp_max(1) * (odds.mean(1, keepdim=True) - odds)
+    share = lightenable(picture, materials.photo.mask(names, materials.fine), side)
+    streaked = shift + bleached + STREAKS * lighter * strands(picture, side).clamp(-2, 2)
+    return shift.lerp(share * streaked, ramp(lighter, 0, 0.05))
+
+
+def _change(materials: Materials, names: Sequence[str], smoothing: float = SMOOTHING) -> Tensor:
     side = materials.side
     same = torch.stack([torch.minimum(*materials.masks([name])[1:]) for name in names]).sum(0)
     seen = erode(ramp(same, 0.5, 0.9), side / 200) * materials.drawn
     before, after = (resize(each.picture, materials.coarse) for each in (materials.before, materials.after))
-    old, new = (continued(picture, seen, SMOOTHING * side) for picture in (before, after))
+    old, new = (continued(picture, seen, smoothing * side) for picture in (before, after))
     change = torch.where(new > old, _log_odds(new) - _log_odds(old), ((new + WHITE) / (old + WHITE)).log())
     return change * seen.sum() / (seen.sum() + (LEAST_SEEN * side) ** 2)
 

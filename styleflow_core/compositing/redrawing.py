@@ -10,14 +10,16 @@ the photo's colours.
 from torch import Tensor
 
 from styleflow_core.compositing.creases import crease_change
-from styleflow_core.compositing.filling import filled
+from styleflow_core.compositing.grain import grain
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.compositing.outlines import EDGE, SHADOW, Outlines
+from styleflow_core.compositing.outlines import Outlines
+from styleflow_core.compositing.uncovering import EDGE, SHADOW, ground
 from styleflow_core.networks.maps import blur, continued, dilate, ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
 TONE = 0.12  # colour that is broader than this stays the photo's
+NOISE = 0.0016
 OPAQUE = 0.2, 0.5  # changes, on the pictures' scale, between which the photo's detail becomes hidden
 UNLIKE = 0.05, 0.2  # the same for the fine part of a change, within a replaced region
 
@@ -25,11 +27,10 @@ UNLIKE = 0.05, 0.2  # the same for the fine part of a change, within a replaced 
 def redraw(materials: Materials, intact: Tensor) -> tuple[Tensor, Tensor]:
     """The picture, and how much of the photo's detail each place kept. `intact` is 0 where moving smeared it."""
     outlines, fine = Outlines(materials, intact), materials.fine
-    ground, hole, extent = materials.photo.picture, resize(outlines.hole, fine), resize(outlines.extent, fine)
-    if hole.any():
-        ground = ground.lerp(filled(materials, outlines.hole), hole)
+    hole, extent = resize(outlines.hole, fine), resize(outlines.extent, fine)
     drawing, keep = _in_photos_colours(materials, outlines)
-    return ground.lerp(drawing, extent), (1 - hole).lerp(keep, extent)
+    drawing = drawing + (1 - keep) * grain(materials)
+    return ground(materials, outlines.hole).lerp(drawing, extent), (1 - hole).lerp(keep, extent)
 
 
 def _in_photos_colours(materials: Materials, outlines: Outlines) -> tuple[Tensor, Tensor]:
@@ -43,7 +44,9 @@ def _in_photos_colours(materials: Materials, outlines: Outlines) -> tuple[Tensor
     mismatch = _local_size(change - blur(change, SHADOW * side), 2 * EDGE * side)
     alike = ramp(strength, *OPAQUE[::-1]).lerp(ramp(mismatch, *UNLIKE[::-1]), outlines.replaced)
     keep = resize(outlines.still_there * alike, fine)
-    missed = keep * (photo - before - resize(tint, fine))
+    # The drawings' finest difference is only their noise, which would come on top of the photo's.
+    noise = after - before - blur(after - before, NOISE * materials.fine_side)
+    missed = keep * (photo - before - resize(tint, fine) - noise)
     return after + resize(tint - drift, fine) + missed + crease_change(materials, missed, strength), keep
 
 

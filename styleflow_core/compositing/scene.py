@@ -1,6 +1,6 @@
 """A photo with one subject projected: all that is needed to show an edited code in that photo."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from styleflow_core.compositing.dyeing import detail_gain, dye
 from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.painting import colour_of, paint
+from styleflow_core.compositing.stages import Rises, in_stages, on_top_of
 from styleflow_core.compositing.swapping import footing
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.colours import Colour
@@ -36,8 +37,16 @@ REGISTRATION = 0.03  # the smoothing of the flow that lays the drawings over the
 SOFT = 1.5  # times enlarged, a drawing shows it
 STEPS = 3  # optical flow loses track of a large move, so it is followed through drawings on the way
 
-Rises = tuple[tuple[str, float], ...]
-"""Each attribute that was changed, with its `Attribute.rise`."""
+
+@dataclass(frozen=True, eq=False)
+class _Shown:
+    """The photo after a stage, with the code and drawing that the next stage starts from."""
+
+    result: Composite
+    ws: Tensor
+    drawing: Segmented
+    regions: Mapping[str, Tensor] | None
+    """The photo's own, unless the stage changed their outlines."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +59,7 @@ class Scene:
     """`ws`, or the search for it, which painting does without."""
     tools: Tools
     saved_reconstruction: Tensor | None = None
-    _last: dict[tuple[Tensor, Rises, bool], Composite] = field(default_factory=dict)
+    _stages: dict[Hashable, _Shown] = field(default_factory=dict)
 
     @cached_property
     def ws(self) -> Tensor:
@@ -114,9 +123,8 @@ class Scene:
             Photo.from_image(to_image(result.picture)), Subject(corners), size, self.tools.domain.padding
         ).to(ws.device)
 
-    def materials(self, ws: Tensor, rises: Rises, *, render: bool) -> Materials:
+    def _materials(self, ws: Tensor, rises: Rises, earlier: _Shown | None, *, render: bool) -> Materials:
         """From the full drawings if `render`, and otherwise from previews on a smaller canvas."""
-        names, amounts = zip(*rises, strict=True)
         preview, effects = self.tools.preview, self._effects(rises)
         steps = STEPS if any(effect.drags or effect.turns for effect in effects) else 1
         swapped = Effect.joined(effects).swaps
@@ -125,25 +133,36 @@ class Scene:
             after = self._stand_in(self._drawn(ws, picture.cpu().clamp(-1, 1)), swapped, render=render)
         else:
             after = self._laid_over(self._drawn(ws, picture), render=render)
-        codes = [ws, *(ws.lerp(self.ws, step / steps) for step in range(1, steps))]  # `ws` is drawn already
+        start = earlier.ws if earlier else self.ws
+        codes = [ws, *(ws.lerp(start, step / steps) for step in range(1, steps))]  # `ws` is drawn already
         way = [preview.of(code, render=False) for code in codes]
-        flow = optical_flow([*map(self._registered, way), self._registered(self._preview)])
+        way.append(preview.of(start, render=False) if earlier else self._preview)
+        if earlier:
+            photo, before = self._resegmented(earlier, render=render), earlier.drawing
+        else:
+            photo, before = (
+                (self._photo, self._before) if render else (self._coarse_photo, self._coarse_before)
+            )
         return Materials(
-            self._photo if render else self._coarse_photo,
-            self._before if render else self._coarse_before,
+            photo,
+            before,
             after,
-            self._coarse.place_flow(flow),
+            self._coarse.place_flow(optical_flow([*map(self._registered, way)])),
             smooth_ramp(distance_to(1 - self._coarse.in_frame()), 0.5, 0.5 + FEATHER * self._coarse.side),
-            self._coarse.place(self.tools.redrawable(names, self.subject)),
+            self._coarse.place(self.tools.redrawable([rise.name for rise in rises], self.subject)),
             self._coarse.side,
             effects,
-            amounts,
+            [rise.share for rise in rises],
             self.tools.domain.regions,
             self.tools.painted,
         )
 
+    def _resegmented(self, shown: _Shown, *, render: bool) -> Segmented:
+        picture, canvas = shown.result.picture, self._fine if render else self._coarse
+        return Segmented(picture, shown.regions or self.tools.segmented(picture, canvas, self.subject))
+
     def _effects(self, rises: Rises) -> list[Effect]:
-        return [self.tools.effects([name])[0].for_rise(rise) for name, rise in rises]
+        return [self.tools.effects([rise.name])[0].for_rise(rise.share) for rise in rises]
 
     def _warn_if_soft(self, rises: Rises) -> None:
         enlargement = self._fine.side * self._fine.to_photo[0, 0] / max(self.framed.shape[2:])
@@ -154,11 +173,30 @@ class Scene:
             )
 
     def _composite(self, ws: Tensor, rises: Rises, *, render: bool) -> Composite:
-        key = ws, rises, render  # what an edit last read is what gets shown next
-        if key not in self._last:
-            self._last.clear()
-            self._last[key] = self.tools.compositor(self.materials(ws, rises, render=render))
-        return self._last[key]
+        """The stages are kept: what an edit last read is shown next, and a further edit starts from it."""
+        stages = in_stages(rises, self._effects(rises)) if self.tools.domain.segmenter else [rises]
+        known, shown, done = dict(self._stages), None, Rises()
+        self._stages.clear()
+        for stage in stages:
+            done += stage
+            steps = [rise.step for rise in done if rise.step is not None]
+            key = done, render, None if len(steps) == len(done) else ws
+            if key not in known:
+                code = sum(steps, self.ws.double()).float() if len(steps) == len(done) else ws
+                known[key] = self._staged(ws if code.equal(ws) else code, stage, shown, render=render)
+            shown = self._stages[key] = known[key]
+        assert shown
+        return shown.result
+
+    def _staged(self, ws: Tensor, rises: Rises, earlier: _Shown | None, *, render: bool) -> _Shown:
+        materials = self._materials(ws, rises, earlier, render=render)
+        result, effect = self.tools.compositor(materials), materials.effect
+        return _Shown(
+            on_top_of(earlier.result, result) if earlier else result,
+            ws,
+            materials.after,
+            None if effect.replaces or effect.renews else materials.photo.regions,
+        )
 
     def _drawn(self, ws: Tensor, picture: Tensor) -> Segmented:
         """A picture of `ws` with its regions, in the generator's frame."""

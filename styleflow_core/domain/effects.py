@@ -22,17 +22,19 @@ class Effect(Frozen):
     paints: tuple[str, ...] = ()
     """These take the asked colour itself, with no drawing. The attribute needs `swatches`."""
     fibres: bool = False
-    """What is painted has soft edges and shades itself, as fur does, and may reach far beyond the frame."""
+    """What is painted or recoloured has soft edges and shades itself, as fur does, and may reach beyond the frame."""
     redraws: tuple[str, ...] = ()
     """These get the drawing's new detail, and keep their outline and overall colour."""
     replaces: tuple[str, ...] = ()
     """These come, go and change their outline as they do in the drawing."""
+    renews: tuple[str, ...] = ()
+    """These are taken from the drawing in one piece, with none of the photo's own detail."""
     turns: tuple[str, ...] = ()
     """These move as one solid thing, with their shadow, before scenery that stays. Only `swaps` then counts too."""
     swaps: tuple[str, ...] = ()
     """These go as one solid thing, and the drawn one stands in their place. No other field then counts."""
     swaps_beyond: float = 0
-    """A change of less than this share of the attribute's scale is shown by the other fields, and not swapped."""
+    """A change of less than this share of the attribute's scale is neither swapped nor renewed."""
     keeps: tuple[str, ...] = ()
     """These keep the photo's own detail among redrawn ones, and do not come or go even if the drawing's do."""
     smooths: tuple[str, ...] = ()
@@ -44,8 +46,12 @@ class Effect(Frozen):
     def regions(self) -> set[str]:
         return {name for names in self._named().values() for name in names}
 
+    @property
+    def dyes(self) -> bool:
+        return self.fibres and bool(self.paints)
+
     def for_rise(self, rise: float) -> Self:
-        return self.model_copy(update={"swaps": ()}) if abs(rise) < self.swaps_beyond else self
+        return self.model_copy(update={"swaps": (), "renews": ()}) if abs(rise) < self.swaps_beyond else self
 
     @classmethod
     def joined(cls, effects: Iterable[Self]) -> Self:

@@ -46,7 +46,7 @@ def save_latent(picture: PictureState, path: Path, *, overwrite: bool) -> None:
         attribute_schema=schema_of(a for a in parts.domain.all_attributes if a.name in state.anchors),
     )
     mask = None if picture.mask is None else SavedMask(picture.mask, (picture.unedited or picture).ws)
-    write_latent(path, picture.ws, record, picture.scene, mask)
+    write_latent(path, picture.ws, record, picture.scene, mask, picture.steps)
 
 
 def open_pictures(parts: Parts, path: Path) -> list[PictureState]:
@@ -71,7 +71,8 @@ def open_pictures(parts: Parts, path: Path) -> list[PictureState]:
         readings = ChainMap(record.readings, readings)  # type: ignore[arg-type]  # added ones are not stored
     if saved.mask:
         picture = replace(picture, code=saved.mask.unedited.to(codes.device)).masked(saved.mask.weights)
-    return [picture.at(State(codes[0], readings, anchors, record.edits))]
+    steps = {name: step.to(codes.device) for name, step in saved.steps.items()}
+    return [replace(picture.at(State(codes[0], readings, anchors, record.edits)), steps=steps)]
 
 
 def open_latents(

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
-from styleflow_core.compositing.scene import Rises, Scene
+from styleflow_core.compositing.scene import Scene
+from styleflow_core.compositing.stages import Rises
 from styleflow_core.domain.colours import Colour
 from styleflow_core.models.parts import Parts
 from styleflow_core.networks.pictures import to_image

@@ -14,7 +14,8 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from styleflow_core.compositing.scene import Rises, Scene
+from styleflow_core.compositing.scene import Scene
+from styleflow_core.compositing.stages import Rise, Rises
 from styleflow_core.domain.attributes import Attribute, Reading, Value
 from styleflow_core.domain.colours import Colour
 from styleflow_core.editing.changes import Change, Edit
@@ -49,6 +50,8 @@ class PictureState:
     """`readings`, if an edit has read them already."""
     first_edits: tuple[Edit, ...] = ()
     """`edits`, for as long as none of them has needed the code."""
+    steps: Mapping[str, Tensor] = field(default_factory=dict)
+    """In a photo, each edited attribute's `Rise.step`."""
     _paintings: Paintings = field(default_factory=Paintings)
 
     @property
@@ -111,7 +114,13 @@ class PictureState:
             yield self.at(state)._reported_since(self, change, render=True)
 
     def at(self, state: State) -> "PictureState":
-        return replace(self, code=state.ws, edited=state, unedited=self.unedited or self, known_readings=None)
+        """After the last edit of `state`."""
+        steps = dict(self.steps)
+        if self.scene and state.edits:
+            name = state.edits[-1].change.name
+            steps[name] = state.ws.double() - self.ws.double() + steps.get(name, 0)
+        unedited = self.unedited or self
+        return replace(self, code=state.ws, edited=state, unedited=unedited, known_readings=None, steps=steps)
 
     def masked(self, mask: Image.Image | Path) -> "PictureState":
         height, width = self.parts.generator.size
@@ -201,7 +210,7 @@ class PictureState:
             return replace(self._with_edits(*history, edit), known_readings=shown)
 
         # A reading is swayed by the rest of the picture, and would deny a dye that is plain to see.
-        if is_exact or (attribute.name in self._paints and attribute.effect and attribute.effect.fibres):
+        if is_exact or (attribute.name in self._paints and attribute.effect and attribute.effect.dyes):
             return reaching(goal)._reported_as_painted()
         shown = reaching(goal)._read(render=render)
         return reaching(shown[attribute.name], shown)
@@ -253,7 +262,7 @@ class PictureState:
             wanted = attribute.target(edit.asked, photo)
             stepped = edit.change.relative and edit.before != edit.asked and not self._is_unedited_photo
             if stepped or not attribute.has(photo, wanted):
-                rises.append((name, attribute.rise(photo, wanted)))
+                rises.append(Rise(name, attribute.rise(photo, wanted), self.steps.get(name)))
         return tuple(rises)
 
     @cached_property
@@ -278,7 +287,7 @@ class PictureState:
 
     def _only_paints(self, attribute: Attribute) -> bool:
         """Whether a colour leaves the code alone. A generator draws fibres of another colour on another subject."""
-        return self.scene is not None or bool(attribute.effect and attribute.effect.fibres)
+        return self.scene is not None or bool(attribute.effect and attribute.effect.dyes)
 
     @property  # not kept, since each step of a history would hold a whole photo
     @torch.no_grad()

@@ -3,8 +3,9 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ from styleflow_core.photos.photo import Photo
 from styleflow_core.storage.atomic import atomic_path
 
 RECORD = "styleflow"
+STEP = "step_"
 
 
 class LatentRecord(Document):
@@ -52,6 +54,7 @@ class SavedLatent:
     reconstruction: Tensor | None = None
     """`Scene.reconstruction`, which saves a render."""
     mask: SavedMask | None = None
+    steps: Mapping[str, Tensor] = field(default_factory=dict)
 
 
 def is_our_latent(path: Path) -> bool:
@@ -61,7 +64,12 @@ def is_our_latent(path: Path) -> bool:
 
 
 def write_latent(
-    path: Path, ws: Tensor, record: LatentRecord, scene: Scene | None, mask: SavedMask | None
+    path: Path,
+    ws: Tensor,
+    record: LatentRecord,
+    scene: Scene | None,
+    mask: SavedMask | None,
+    steps: Mapping[str, Tensor],
 ) -> None:
     if path.suffix.lower() != ".npz":
         raise StyleFlowError(f"A latent is saved as .npz, and {path} is not. Change the suffix.")
@@ -81,6 +89,7 @@ def write_latent(
         arrays["photo_info"] = np.array(json.dumps(asdict(photo.info)))
         arrays["photo_w"] = scene.ws[None].cpu().numpy()
         arrays["photo_likeness"] = scene.reconstruction.cpu().numpy()
+        arrays |= {STEP + name: step.cpu().numpy() for name, step in steps.items()}
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
 
@@ -109,8 +118,12 @@ def read_saved_latent(path: Path) -> SavedLatent | None:
             reconstruction = (
                 torch.from_numpy(arrays["photo_likeness"]) if "photo_likeness" in arrays else None
             )
-            return SavedLatent(
-                record, (photo, subject, torch.from_numpy(arrays["photo_w"][0])), reconstruction, mask
-            )
+            ws = torch.from_numpy(arrays["photo_w"][0])
+            steps = {
+                key.removeprefix(STEP): torch.from_numpy(arrays[key].reshape(ws.shape))
+                for key in arrays
+                if key.startswith(STEP)
+            }
+            return SavedLatent(record, (photo, subject, ws), reconstruction, mask, steps)
     except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise StyleFlowError(f"{path} is damaged. Save the latent again.") from None

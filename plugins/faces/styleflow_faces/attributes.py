@@ -8,7 +8,7 @@ ATTRIBUTES = (
     Binary(name="gender", effect=regions.GENDER, labels=("female", "male"), description="apparent gender"),
     Binary(name="glasses", effect=regions.GLASSES, end_tolerance=0.006, description="glasses of any kind"),
     Binary(name="sunglasses", effect=regions.GLASSES, description="dark lenses"),
-    Binary(name="hat", effect=regions.HAIR, description="anything that covers the hair"),
+    Binary(name="hat", effect=regions.HAT, description="anything that covers the hair"),
     Continuous(
         name="yaw",
         effect=regions.TURN,
@@ -28,7 +28,7 @@ ATTRIBUTES = (
         tolerance=1,
         description="positive raises the chin",
     ),
-    Continuous(name="baldness", effect=regions.HAIR, low=0, high=1, saturates=True, tolerance=0.08),
+    Continuous(name="baldness", effect=regions.BALDNESS, low=0, high=1, saturates=True, tolerance=0.08),
     Continuous(name="beard", effect=regions.BEARD, low=0, high=1, saturates=True, tolerance=0.05),
     Continuous(name="age", effect=regions.AGE, low=0, high=100, limits=(0, 125), unit="years", tolerance=1.5),
     Continuous(

@@ -29,8 +29,8 @@ TURN = Effect(moves=(*HEAD, "neck"), drags=("clothes", "front", "background"))
 LIGHT = Effect(recolours=(*HEAD, "neck", "front"))
 SMILE = Effect(
     moves=(*SKIN, "mouth"),
-    redraws=("face", "beard", "lips"),
-    replaces=("mouth",),
+    redraws=("face", "beard"),
+    replaces=("mouth", "lips"),
     keeps=("glasses",),
     smooths=("face",),
 )
@@ -38,21 +38,17 @@ SMILE = Effect(
 AGE = Effect(
     moves=SKIN,
     recolours=("hair",),
-    redraws=SKIN,
-    keeps=("mouth", "glasses"),
+    fibres=True,
+    redraws=("face", "beard", "lips", "neck"),
+    keeps=("mouth", "glasses", "eyes"),
     smooths=("face", "neck"),
     deepens=("face", "neck"),
 )
-GENDER = Effect(
-    moves=SKIN,
-    redraws=SKIN,
-    replaces=("beard",),
-    keeps=("mouth", "glasses", "hair", "ears"),
-    smooths=("face",),
-)
-BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth"))
-GLASSES = Effect(replaces=("glasses",), keeps=("eyes",))
-HAIR = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"))
+GENDER = Effect(renews=HEAD, replaces=("hair", "hat", "beard"), keeps=("glasses", "hat"))
+BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth", "hair", "ears"))
+GLASSES = Effect(replaces=("glasses",), keeps=("eyes", "hair"))
+HAT = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"))
+BALDNESS = HAT.model_copy(update={"renews": HAT.replaces, "swaps_beyond": 0.25})
 HAIR_COLOUR = Effect(paints=("hair",), fibres=True)
 LIPSTICK = Effect(recolours=("lips",))
 EYES = Effect(replaces=("eyes",), keeps=("glasses",))

@@ -8,8 +8,9 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from styleflow_core.plugin import Subject, guided_filter, quick_precision, to_tensor
+from styleflow_core.plugin import Subject, guided_filter, quick_precision, resize, to_tensor
 from styleflow_faces.alignment import Frame
+from styleflow_faces.hairline import settled
 from styleflow_faces.region_network import SIDE, RegionNetwork
 from styleflow_faces.regions import CLASSES, ROLES
 from styleflow_faces.views import frame_view
@@ -39,7 +40,10 @@ class FaceSegmenter:
             shares += weight * (np.stack([_placed(plane, to_look, size) for plane in found]) - shares)
         if not is_drawing:
             _drop_strays(shares, in_frame=np.asarray(weight) > 0.5)
-        masks = _sharpened(torch.from_numpy(shares)[None], to_tensor(picture), 2 * abs(small.right))
+        pixels, side = to_tensor(picture), 2 * abs(small.right)
+        masks = _sharpened(
+            settled(torch.from_numpy(shares)[None], resize(pixels, size[::-1]), side), pixels, side
+        )
         return dict(zip(CLASSES, masks[0], strict=True))
 
     def _look(self, picture: Image, frame: Frame) -> np.ndarray:

@@ -1,0 +1,51 @@
+"""What a picture shows of fibres, such as hair or fur. `side` is the frame's, in the picture's pixels.
+
+At their edge a pixel is a mixture: picture = share × fibres + (1 − share) × behind.
+"""
+
+from torch import Tensor
+
+from styleflow_core.networks.maps import blur, continued, ramp, smooth_ramp
+
+EDGE, STRAND = 1 / 70, 1 / 250  # of the frame's side
+# On the pictures' scale.
+DISTINCT = 0.17  # fibres that differ this much from what is behind can be told from it
+SEEN = 0.003, 0.016  # between these, strands show
+
+
+def unmixed(picture: Tensor, mask: Tensor, side: float) -> tuple[Tensor, Tensor]:
+    """The fibres' share of each pixel, and their own colour there."""
+    edge = EDGE * side
+    near, far = blur(mask, edge), blur(mask, 3 * edge)
+    inside, outside = mask * ramp(far, 0.5, 1) ** 2, (1 - mask) * ramp(near, 0.3, 0.05)
+    front, behind = continued(picture, inside + mask**4 / 100, 4 * edge), continued(picture, outside, edge)
+    contrast = (front - behind).square().mean(1, keepdim=True)
+    by_colour = ramp(
+        ((picture - behind) * (front - behind)).mean(1, keepdim=True) / (contrast + 1e-4), 0.1, 0.9
+    )
+    by_colour = (by_colour * smooth_ramp(near, 0.02, 0.3)).lerp(mask, smooth_ramp(far, 0.65, 0.95))
+    # Where dark meets dark the mask's edge is a guess. Dye that fades out there passes for shadow.
+    faded = mask * smooth_ramp(blur(mask, 1.5 * edge), 0.3, 0.9)
+    share = faded.lerp(by_colour, contrast**2 / (contrast**2 + DISTINCT**4))
+    return share, (front + share * (picture - behind.lerp(front, share))).clamp(-1, 1)
+
+
+def strands(picture: Tensor, side: float) -> Tensor:
+    """About 1 on a strand, and −1 in the gap beside it."""
+    relief = _relief(picture, side)
+    return relief / (blur(relief.abs(), EDGE * side) + SEEN[0])
+
+
+def lightenable(picture: Tensor, mask: Tensor, side: float) -> Tensor:
+    """How much lightening each place can take. Flat shadow would turn to haze, and a pale edge would glow."""
+    inside = mask * ramp(blur(mask, EDGE * side / 2), 0.8, 1)
+    seen = ramp(continued(_relief(picture, side).abs(), inside + 1e-6, 3 * EDGE * side), *SEEN)
+    shade = picture.mean(1, keepdim=True)
+    pale = ramp(blur(shade, STRAND * side) - continued(shade, inside**4 + 1e-6, 10 * EDGE * side), 0, 0.3)
+    rim = smooth_ramp(blur(mask, 1.5 * EDGE * side), 0.98, 0.6)
+    return seen * (1 - rim * pale.clamp_min(0.35))
+
+
+def _relief(picture: Tensor, side: float) -> Tensor:
+    shade = picture.mean(1, keepdim=True)
+    return shade - blur(shade, STRAND * side)

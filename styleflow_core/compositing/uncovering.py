@@ -1,0 +1,59 @@
+"""The scenery that comes into view where the photo loses part of its subject. Every map is coarse."""
+
+import torch
+from torch import Tensor
+
+from styleflow_core.compositing.filling import filled
+from styleflow_core.compositing.materials import Materials
+from styleflow_core.networks.maps import blur, continued, dilate, distance_to, erode, ramp
+from styleflow_core.networks.resizing import resize
+
+# As shares of the frame's side.
+EDGE = 0.008  # how far a region's outline may be off
+SHADOW = 0.03  # how far a thing's shadow reaches
+WISPS = 0.2  # and its loose strands
+MOST_UNCOVERED = 0.22  # of the frame's area: more invented scenery than this does not look real
+SECOND_KIND = 3
+FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
+PLAIN = 0.025  # on the pictures' scale: the most that plain scenery varies
+
+
+def can_go(materials: Materials, going: Tensor) -> bool:
+    """What lies beyond the frame counts more. So does a second kind of scenery, whose outline must be invented too."""
+    area = going * (1 - materials.usable * materials.drawn + 2 * (1 - materials.drawn)) / materials.side**2
+    if area.sum() <= MOST_UNCOVERED / SECOND_KIND or not (names := materials.named("scenery")):
+        return bool(area.sum() <= MOST_UNCOVERED)
+    kinds = torch.cat([materials.photo.mask([name], materials.coarse) for name in names], 1)
+    first = (area * continued(kinds, kinds.sum(1, keepdim=True) ** 4)).sum((2, 3)).max()
+    return bool(first + SECOND_KIND * (area.sum() - first) <= MOST_UNCOVERED)
+
+
+def hole_left(materials: Materials, gone: Tensor, staying: Tensor, covered: Tensor) -> Tensor:
+    """What `gone` leaves, where no part of the subject is `staying`, and no drawing has `covered` it."""
+    edge, shadow = EDGE * materials.side, SHADOW * materials.side
+    staying = ramp(blur(staying, 2 * edge), 0.44, 0.56) * ramp(staying, 0.15, 0.4)
+    covered = ramp(erode(covered, 2 * edge), 0.5, 1)
+    uncovered = gone * (1 - covered)
+    uncovered = torch.maximum(dilate(uncovered, shadow), _wisps(materials, uncovered))
+    return ramp(blur(uncovered, edge), 0.2, 0.8) * materials.unhidden * (1 - staying) * (1 - covered)
+
+
+def ground(materials: Materials, hole: Tensor) -> Tensor:
+    """The photo with that hole filled."""
+    picture = materials.photo.picture
+    return picture.lerp(filled(materials, hole), resize(hole, materials.fine)) if hole.any() else picture
+
+
+def _wisps(materials: Materials, uncovered: Tensor) -> Tensor:
+    """No segmenter finds every strand. They only show against plain scenery, and there any mark is one."""
+    side, found = materials.side, torch.zeros_like(uncovered)
+    if not (uncovered > 0.5).any():
+        return found
+    picture, away = resize(materials.photo.picture, materials.coarse), distance_to(uncovered)
+    for name in materials.named("scenery"):
+        region = erode(ramp(materials.photo.mask([name], materials.coarse), 0.5, 0.8), 2 * EDGE * side)
+        clear = region * ramp(away, SHADOW * side, WISPS * side) ** 2
+        marks = (picture - continued(picture, clear, SHADOW * side)).mean(1, keepdim=True).abs()
+        usual = continued(marks.clamp_max(2 * PLAIN), clear, WISPS * side / 2)
+        found = found + region * (usual < PLAIN) * ramp(marks / (usual + PLAIN / 8), 2, 3)
+    return dilate(found * (away < WISPS * side), 3 * EDGE * side)
