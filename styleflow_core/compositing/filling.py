@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from styleflow_core.compositing.materials import Materials
+from styleflow_core.compositing.materials import Materials, Segmented
 from styleflow_core.networks.maps import blur, continued, distance_to, ramp, size_of
 from styleflow_core.networks.resizing import resize
 
@@ -28,10 +28,10 @@ def filled(materials: Materials, hole: Tensor) -> Tensor:
 
 def textured(materials: Materials, hole: Tensor) -> Tensor:
     """For a hole as large as the subject: the colours that lie around it, with the texture of small patches."""
-    # No drawing says which kind of scenery lies behind the subject, so all count as one.
+    # Nothing says which kind of scenery lies behind the subject, so all count as one.
     scenery = {"scenery": materials.photo.mask(materials.named("scenery"), materials.coarse)}
-    photo = replace(materials.photo, regions=scenery)
-    merged = replace(materials, photo=photo, after=photo, roles={"scenery": "scenery"})
+    photo = Segmented(materials.photo.picture, scenery)
+    merged = replace(materials, photo=photo, roles={"scenery": "scenery"})
     smooth, patched, _ = _fills(merged, hole, SMALL_PATCHES_SIDE)
     sigma = TEXTURE * materials.fine_side
     return patched + blur(smooth - patched, sigma)

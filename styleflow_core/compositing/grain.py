@@ -4,24 +4,23 @@ import torch
 from torch import Tensor
 
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.networks.maps import blur, size_of
+from styleflow_core.networks.maps import blur
+from styleflow_core.networks.resizing import resize
 
-SIZE = 0.6  # of a grain, in pixels
-COARSEST = 1.5
+SIZE, COARSEST = 0.6, 1.5  # in pixels: the grain that is added, and the coarsest that is measured
+SAMPLED = 7  # one pixel in so many
 
 
 def grain(materials: Materials) -> Tensor:
     """Noise to add to `after`. It is measured on surfaces that stay, by a median, which edges do not sway."""
     names = set(materials.named("subject")) - set(materials.effect.replaces)
-    where = (
-        torch.minimum(*(each.mask(names, materials.fine) for each in (materials.photo, materials.after)))
-        > 0.9
-    )
-    noise = blur(torch.randn(1, 1, *size_of(where), generator=torch.Generator().manual_seed(0)), SIZE)
+    in_photo, _, in_drawing = materials.masks(names)
+    where = resize(torch.minimum(in_photo, in_drawing) * materials.drawn, materials.fine) > 0.95
+    noise = blur(torch.randn(where.shape, generator=torch.Generator().manual_seed(0)), SIZE)
     if not where.any():
         return 0 * noise
     photo, drawn, unit = (
-        (x - blur(x, COARSEST))[where].abs().median()
+        (x - blur(x, COARSEST))[where][::SAMPLED].abs().median()
         for x in (materials.photo.picture.mean(1, True), materials.after.picture.mean(1, True), noise)
     )
     return noise * (photo**2 - drawn**2).clamp_min(0).sqrt() / unit

@@ -4,9 +4,9 @@ Every map is a tensor (1, channels, h, w) on the CPU that covers the whole canva
 smooth maps a coarser one.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Protocol, Self
 
 import torch
@@ -23,15 +23,23 @@ STRAY = 0.03  # of the frame's side
 class Segmented:
     picture: Tensor
     regions: Mapping[str, Tensor]
+    shifts: tuple[Tensor, ...] = ()
+    """By which the picture has moved away from `regions`. Few masks are ever needed, so `mask` moves them."""
 
     def mask(self, names: Iterable[str], size: tuple[int, int]) -> Tensor:
-        masks = [self.regions[name] for name in names]
-        return resize(sum(masks[1:], masks[0]), size) if masks else torch.zeros(1, 1, *size)
+        key = tuple(sorted(names)), size
+        if key not in self._masks:
+            masks = [self.regions[name] for name in key[0]]
+            mask = resize(sum(masks[1:], masks[0]), size) if masks else torch.zeros(1, 1, *size)
+            self._masks[key] = reduce(displaced, self.shifts, mask) if masks else mask
+        return self._masks[key]
 
     def displaced(self, shift: Tensor) -> Self:
-        masks = displaced(torch.cat(list(self.regions.values()), 1), shift).clamp(0, 1).split(1, 1)
-        regions = dict(zip(self.regions, masks, strict=True))
-        return replace(self, picture=displaced(self.picture, shift), regions=regions)
+        return replace(self, picture=displaced(self.picture, shift), shifts=(*self.shifts, shift))
+
+    @cached_property
+    def _masks(self) -> dict[Hashable, Tensor]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)

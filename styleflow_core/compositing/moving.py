@@ -43,13 +43,15 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
             - photo
             - materials.photo.mask({*effect.drags, *effect.keeps} - {*effect.moves}, materials.coarse)
         )
-        near = smooth_ramp(distance_to(torch.maximum(moving, photo * materials.drawn)), REACH * side, 0)
+        away = distance_to(torch.maximum(moving, photo * materials.drawn))
         free = smooth_ramp(distance_to(blur(held, SMOOTHING * side)), SMOOTHING * side, HEM * side)
         shift = displaced(flow, -frame_shift.expand_as(flow)) - frame_shift
         if effect.drags:
             shift = shift - PINNED * continued(shift, _rim(ramp(photo, 0.3, 0.7), side), HEM * side / 2)
-            shift = _eased(shift, side)
-        shift = near * free * shift
+            # Straight lines beside the subject would show every wiggle of its outline.
+            broad = (1 - PINNED) * blur(shift, REACH * side / 2)
+            shift = _eased(shift.lerp(broad, smooth_ramp(distance_to(photo), 0, HEM * side)), side)
+        shift = smooth_ramp(away, REACH * side, 0) * free * shift
     # Find, by fixed-point iteration, the place in `after` whose flow leads where the photo's shift does.
     to_after = -frame_shift.expand_as(flow)
     for _ in range(6):

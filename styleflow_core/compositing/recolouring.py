@@ -12,7 +12,7 @@ from torch import Tensor
 
 from styleflow_core.compositing.fibres import lightenable, strands
 from styleflow_core.compositing.materials import Materials, Segmented
-from styleflow_core.networks.maps import continued, erode, ramp
+from styleflow_core.networks.maps import blur, continued, erode, ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
@@ -48,7 +48,10 @@ def _on_fibres(materials: Materials, names: Sequence[str]) -> Tensor:
     bleached = BLEACH * lighter.clamp_max(1) * (odds.mean(1, keepdim=True) - odds)
     share = lightenable(picture, materials.photo.mask(names, materials.fine), side)
     streaked = shift + bleached + STREAKS * lighter * strands(picture, side).clamp(-2, 2)
-    return shift.lerp(share * streaked, ramp(lighter, 0, 0.05))
+    # Where they thin out over a surface, no mask tells them from it.
+    surface = materials.photo.mask(set(materials.named("subject")) - set(names), materials.coarse)
+    clear = resize(ramp(blur(surface, SMOOTHING * materials.side), 0.5, 0.1), materials.fine)
+    return clear * shift.lerp(share * streaked, ramp(lighter, 0, 0.05))
 
 
 def _change(materials: Materials, names: Sequence[str], smoothing: float = SMOOTHING) -> Tensor:

@@ -21,7 +21,7 @@ TONE = 0.075  # colour that is broader than this stays the photo's
 JOIN = 0.06  # over which the drawing gives way to a surface that stays
 BRIDGE = 0.035  # gaps of about this width are closed
 DOME = 0.12  # the smoothing of an outline that is continued beyond the frame
-FRAY = 0.008  # of that smoothed mask's height: how far strands move the outline
+FRAY = 0.025  # of that smoothed mask's height: how far strands move the outline
 
 
 def renew(materials: Materials) -> tuple[Tensor, Tensor]:
@@ -50,18 +50,24 @@ def _whole(materials: Materials) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     # A surface that stays is drawn only to join the new part to the photo's own.
     joint = smooth_ramp(distance_to(torch.maximum(gone, new)), JOIN * side, EDGE * side)
     joint = joint * (staying + dilate(gone, SHADOW * side)).clamp_max(1) * (1 - materials.kept_mask)
-    solid = ramp(resize(new + surface, fine), 0.5, 0.9)
-    joint = solid * resize(joint * materials.drawn, fine)
+    core = resize(ramp(blur(new + surface, EDGE * side), 0.75, 0.97), fine)
+    joint = ramp(resize(new + surface, fine), 0.5, 0.9) * resize(joint * materials.drawn, fine)
     is_new = resize(ramp(continued(new / (new + surface + 1e-6), new + surface), 0.2, 0.6), fine)
-    share = joint.lerp(share.maximum(solid) * dome, is_new) * resize(materials.unhidden, fine)
-    return _bridged(materials, hole, staying), hole, share, colours
+    share = joint.lerp(share.maximum(core) * dome, is_new) * resize(materials.unhidden, fine)
+    return (
+        _bridged(materials, hole, staying),
+        hole,
+        share,
+        colours.lerp(materials.after.picture, core.maximum(1 - is_new)),
+    )
 
 
 def _bridged(materials: Materials, hole: Tensor, staying: Tensor) -> Tensor:
     """The filled photo, where gaps between the drawing and a surface that stays are closed with that surface."""
     names = set(materials.named("subject")) - set(materials.effect.replaces)
-    both = torch.maximum(staying, materials.after.mask(names, materials.coarse) * materials.drawn)
+    both = torch.maximum(staying, materials.after.mask(names, materials.coarse))
     bridge = ramp(blur(both, BRIDGE * materials.side), 0.56, 0.6) * ramp(hole, 0, 0.3)
+    bridge = bridge * ramp(blur(staying, BRIDGE * materials.side), 0.1, 0.25)
     sure = erode(ramp(staying, 0.7, 0.95), EDGE * materials.side)
     colour = continued(resize(materials.photo.picture, materials.coarse), sure)
     share = resize(bridge * sure.amax(), materials.fine)
@@ -93,8 +99,8 @@ def _dome(materials: Materials, new: Tensor) -> Tensor:
         (swell - continued(swell, ends + 1e-6, DOME * side)).where(swell > 0.1, -1), materials.fine
     )
     # The drawing is mirrored out there. Its own strands fray the edge.
-    height = height + FRAY * strands(materials.after.picture, materials.fine_side)
-    return resize(framed, materials.fine).maximum(ramp(height, -2 * FRAY, FRAY))
+    height = height + FRAY * strands(materials.after.picture, 2 * materials.fine_side)
+    return resize(erode(drawn, EDGE * side), materials.fine).maximum(ramp(height, -1.5 * FRAY, FRAY / 2))
 
 
 def _in_photos_tone(materials: Materials, colours: Tensor) -> Tensor:

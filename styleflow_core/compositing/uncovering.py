@@ -12,20 +12,22 @@ from styleflow_core.networks.resizing import resize
 EDGE = 0.008  # how far a region's outline may be off
 SHADOW = 0.03  # how far a thing's shadow reaches
 WISPS = 0.2  # and its loose strands
-MOST_UNCOVERED = 0.22  # of the frame's area: more invented scenery than this does not look real
-SECOND_KIND = 3
+MOST_UNCOVERED = 0.17  # of the frame's area: more invented scenery than this does not look real
+SECOND_KIND = (
+    10  # times as much counts other scenery than the main kind, since its outline must be invented too
+)
 FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
 PLAIN = 0.025  # on the pictures' scale: the most that plain scenery varies
 
 
 def can_go(materials: Materials, going: Tensor) -> bool:
-    """What lies beyond the frame counts more. So does a second kind of scenery, whose outline must be invented too."""
-    area = going * (1 - materials.usable * materials.drawn + 2 * (1 - materials.drawn)) / materials.side**2
-    if area.sum() <= MOST_UNCOVERED / SECOND_KIND or not (names := materials.named("scenery")):
+    """Whether the scenery behind it can be filled."""
+    area = going * (1 - materials.usable * materials.drawn) / materials.side**2
+    kinds = [materials.photo.mask([name], materials.coarse) for name in materials.named("scenery")]
+    if area.sum() <= MOST_UNCOVERED / SECOND_KIND or len(kinds) < 2:
         return bool(area.sum() <= MOST_UNCOVERED)
-    kinds = torch.cat([materials.photo.mask([name], materials.coarse) for name in names], 1)
-    first = (area * continued(kinds, kinds.sum(1, keepdim=True) ** 4)).sum((2, 3)).max()
-    return bool(first + SECOND_KIND * (area.sum() - first) <= MOST_UNCOVERED)
+    by_kind = (area * continued(torch.cat(kinds, 1), torch.stack(kinds).sum(0) ** 4)).sum((2, 3))
+    return bool(area.sum() + (SECOND_KIND - 1) * (by_kind.sum() - by_kind.max()) <= MOST_UNCOVERED)
 
 
 def hole_left(materials: Materials, gone: Tensor, staying: Tensor, covered: Tensor) -> Tensor:

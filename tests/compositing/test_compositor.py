@@ -117,6 +117,72 @@ def test_the_photos_own_creases_fade_only_as_an_attribute_falls(rise, least, mos
     assert least < (after.picture - picture)[..., 120:124, 120:124].mean() < most
 
 
+RENEWAL = Effect(renews=("body", "cover"), replaces=("cover",))
+
+
+def test_a_renewal_has_the_drawings_marks_and_none_of_the_photos_but_its_tone_and_grain():
+    photo, after = marked(scene(1), 120, -1), marked(scene(body=(BODY, 0.0)), 140, -0.5)
+    picture = result(photo, scene(), after, RENEWAL)
+    assert picture[..., 120:124, 120:124].mean() > 0.1 and picture[..., 120:124, 140:144].mean() < -0.1
+    inside = picture[..., 130:160, 90:166]
+    assert inside.mean() == pytest.approx(0.3, abs=0.05)
+    assert (inside - blur(inside, 1.5)).std() == pytest.approx(GRAIN.std().item(), rel=0.3)
+    assert torch.equal(picture[..., :70, :], photo.picture[..., :70, :])
+
+
+def test_a_renewal_that_the_frame_cuts_off_is_rounded_beyond_it():
+    tall = (slice(0, 90), slice(80, 176))
+    covered = result(scene(), scene(), scene(cover=(tall, 0.8)), RENEWAL)[0, 0] > 0.2
+    assert covered[50:88, 90:166].all() and not covered[:30].any()
+    assert covered[:, 118:138].sum() > covered[:, [*range(80, 90), *range(166, 176)]].sum() + 40
+
+
+def test_a_renewal_keeps_the_outline_where_too_much_would_be_uncovered():
+    vast = (slice(0, 90), slice(0, 256))
+    photo, after = scene(cover=(vast, 0.8)), marked(scene(), 140, -0.5)
+    picture = result(photo, scene(cover=(vast, 0.8)), after, RENEWAL)
+    assert picture[..., 120:124, 140:144].mean() < -0.1
+    assert torch.equal(picture[..., :86, :], photo.picture[..., :86, :])
+
+
+def test_loose_strands_go_with_their_region_from_plain_scenery():
+    photo = scene(cover=(COVER, 0.8))
+    picture = photo.picture.where(photo.regions["ground"] == 0, -0.5)
+    picture[..., 55, 100:140] = 0.2
+    effect = Effect(replaces=("cover",))
+    cleared = result(replace(photo, picture=picture), scene(cover=(COVER, 0.8)), scene(), effect)
+    assert cleared[..., 50:60, 100:140].max() < -0.45
+
+
+def test_a_straight_edge_is_carried_on_through_what_is_uncovered():
+    wide = (slice(40, 90), slice(90, 166))
+    photo = scene(cover=(wide, 0.8))
+    picture = photo.picture.clone()
+    picture[..., :40, 122:134] = 0.5
+    effect = Effect(replaces=("cover",))
+    filled = result(replace(photo, picture=picture), scene(cover=(wide, 0.8)), scene(), effect)
+    assert filled[..., 50:70, 125:131].mean() > 0.1 > -0.3 > filled[..., 50:70, 100:114].mean()
+
+
+def test_a_kept_region_stays_bit_for_bit_among_redrawn_ones():
+    patch = (slice(110, 140), slice(110, 146))
+    photo, after = scene(1, cover=(patch, 0.1)), scene(cover=(patch, -0.2))
+    effect = Effect(replaces=("body",), keeps=("cover",))
+    picture = result(photo, scene(cover=(patch, 0.1)), marked(after, 90, -0.8), effect)
+    assert picture[..., 120:124, 90:94].mean() < -0.2
+    assert torch.equal(picture[..., 114:136, 114:142], photo.picture[..., 114:136, 114:142])
+
+
+def test_fibres_lighten_where_strands_show_and_flat_shadow_stays_dark():
+    long = (slice(50, 206), slice(50, 206))
+    photo = scene(cover=(long, -0.8))
+    picture = photo.picture.where(photo.regions["cover"] == 0, -0.8)
+    picture[..., 50:206, 50:110] += GRAIN[..., 50:206, 50:110]
+    before, after = scene(cover=(long, -0.8)), scene(cover=(long, 0.0))
+    lit = result(replace(photo, picture=picture), before, after, Effect(recolours=("cover",), fibres=True))
+    assert lit[..., 80:180, 70:100].mean() > -0.3 and lit[..., 80:180, 160:190].mean() < -0.7
+
+
 def test_a_turn_carries_the_subject_in_one_piece_and_leaves_the_scenery():
     photo, flow = marked(scene(1), 120, -1), torch.zeros(1, 2, *SIZE)
     flow[:, 0] = -10

@@ -23,20 +23,21 @@ def settled(shares: Tensor, picture: Tensor, side: float) -> Tensor:
     """`shares` (1, classes, h, w) and `picture` have one size."""
     face, neck, ears, hair, background = (shares[:, [n]] for n in (FACE, NECK, EARS, HAIR, BACKGROUND))
     doubt, colours = DOUBT * side, _colours(picture)
+    sideburns = 0.4 * ears * (4 * blur(hair, 4 * doubt)).clamp_max(1)
+    temples = 0.4 * hair * (5 * blur(face, 2 * doubt)).clamp_max(1)
     fits = [
         _log_likelihood(colours, erode(ramp(mask, 0.7, 0.95), doubt), NEARBY * side)
-        for mask in (face + neck, hair, background)
+        for mask in (face + neck, hair - temples, background)
     ]
-    sideburns = 0.4 * ears * (4 * blur(hair, 4 * doubt)).clamp_max(1)
     priors = [
-        _spread(face + neck + ears - sideburns, doubt),
-        _spread(hair, 2 * doubt) + sideburns,
+        _spread(face + neck + ears - sideburns, doubt) + temples,
+        _spread(hair - temples, 2 * doubt) + sideburns,
         _spread(background, doubt),
     ]
     odds = 1.5 * (torch.cat(priors, 1) - 0.01).clamp_min(1e-9).log() + blur(torch.cat(fits, 1), doubt / 6)
     found = odds.softmax(1) * (face + neck + ears + hair + background)
     kinds = shares[:, [FACE, NECK, EARS]]
-    kinds = kinds + blur(kinds, doubt) / 10 + 1e-9
+    kinds = kinds + blur(kinds, 2 * doubt) / 10 + 1e-9
     result = shares.clone()
     result[:, [FACE, NECK, EARS]] = found[:, :1] * kinds / kinds.sum(1, keepdim=True)
     result[:, [HAIR, BACKGROUND]] = found[:, 1:]

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image, ImageOps
 from skimage import data
+from styleflow_faces.hairline import settled
+from styleflow_faces.regions import CLASSES
 
 import styleflow_core as styleflow
 
@@ -70,3 +73,29 @@ def test_ageing_keeps_the_skins_tone_and_the_preview_agrees(faces, pair):
 
 def test_going_there_and_back_gives_the_photo(pair):
     assert not changed(pair, pair.edit(age=65).edit(age=pair.attributes["age"])).any()
+
+
+def test_several_edits_reopen_as_the_same_picture(faces, pair, tmp_path):
+    edited = pair.shift(yaw=10).edit(glasses=1).edit(age=60)
+    edited.save_latent(tmp_path / "edited.npz")
+    assert not changed(edited, faces.from_latent(tmp_path / "edited.npz")).any()
+
+
+def test_a_later_edit_leaves_an_earlier_one_alone_outside_its_own_regions(pair):
+    older = pair.edit(age=65)
+    where = changed(older, older.edit(glasses=1))
+    assert where.any() and not where[:60].any() and not where[145:].any()
+
+
+def test_another_gender_shows_in_the_photo(pair):
+    edited = pair.edit(gender="male")
+    assert edited.edits[0].delivered > 0.5 and not changed(pair, edited)[300:].any()
+
+
+def test_the_hairline_follows_the_pictures_colours():
+    picture, shares = torch.full((1, 3, 64, 64), -0.8), torch.zeros(1, len(CLASSES), 64, 64)
+    picture[..., 30:, :] = torch.tensor([0.6, 0.2, 0.0]).view(3, 1, 1)
+    shares[0, CLASSES.index("hair"), :34] = shares[0, CLASSES.index("face"), 34:] = 1
+    found = settled(shares, picture, 128)[0]
+    assert (found[CLASSES.index("hair"), :29] > 0.9).all() and (found[CLASSES.index("face"), 31:] > 0.9).all()
+    assert torch.allclose(found.sum(0), torch.ones(64, 64), atol=1e-4)
