@@ -26,6 +26,7 @@ class Outlines:
         solid = ramp(blur(dilate(self._swapped, 3 * edge), edge), 0.1, 0.9) * ramp(
             materials.usable, 0.45, 0.85
         )
+        solid = solid * (self._subjects[0] + dilate(self._swapped, edge)).clamp_max(1)
         kept = materials.kept_mask * (1 - self._came)
         return torch.maximum(surface, solid) * (1 - kept) * materials.unhidden * materials.drawn
 

@@ -94,10 +94,9 @@ def _dome(materials: Materials, new: Tensor) -> Tensor:
     side, drawn = materials.side, materials.drawn
     framed, soft = ramp(drawn, 0, 0.3), blur(new, EDGE * side)
     swell = blur(new * framed, DOME * side)
+    is_cut = erode(new, 2 * EDGE * side).maximum(framed) * swell > 0.1  # and does not merely touch the edge
     ends = soft * (1 - soft) * framed * (1 - erode(drawn, EDGE * side))
-    height = resize(
-        (swell - continued(swell, ends + 1e-6, DOME * side)).where(swell > 0.1, -1), materials.fine
-    )
+    height = resize((swell - continued(swell, ends + 1e-6, DOME * side)).where(is_cut, -0.1), materials.fine)
     # The drawing is mirrored out there. Its own strands fray the edge.
     height = height + FRAY * strands(materials.after.picture, 2 * materials.fine_side)
     return resize(erode(drawn, EDGE * side), materials.fine).maximum(ramp(height, -1.5 * FRAY, FRAY / 2))

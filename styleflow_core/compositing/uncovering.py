@@ -5,7 +5,7 @@ from torch import Tensor
 
 from styleflow_core.compositing.filling import filled
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.networks.maps import blur, continued, dilate, distance_to, erode, ramp
+from styleflow_core.networks.maps import blur, continued, dilate, distance_to, erode, mean_over, ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
@@ -17,7 +17,8 @@ SECOND_KIND = (
     10  # times as much counts other scenery than the main kind, since its outline must be invented too
 )
 FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
-PLAIN = 0.025  # on the pictures' scale: the most that plain scenery varies
+MARK = 0.012, 0.025  # on the pictures' scale: how far a mark stands out
+PLAIN = 0.025  # the share of plain scenery that may be marks
 
 
 def can_go(materials: Materials, going: Tensor) -> bool:
@@ -32,11 +33,11 @@ def can_go(materials: Materials, going: Tensor) -> bool:
 
 def hole_left(materials: Materials, gone: Tensor, staying: Tensor, covered: Tensor) -> Tensor:
     """What `gone` leaves, where no part of the subject is `staying`, and no drawing has `covered` it."""
-    edge, shadow = EDGE * materials.side, SHADOW * materials.side
+    edge = EDGE * materials.side
     staying = ramp(blur(staying, 2 * edge), 0.44, 0.56) * ramp(staying, 0.15, 0.4)
     covered = ramp(erode(covered, 2 * edge), 0.5, 1)
     uncovered = gone * (1 - covered)
-    uncovered = torch.maximum(dilate(uncovered, shadow), _wisps(materials, uncovered))
+    uncovered = torch.maximum(dilate(uncovered, 3 * edge), _wisps(materials, uncovered))
     return ramp(blur(uncovered, edge), 0.2, 0.8) * materials.unhidden * (1 - staying) * (1 - covered)
 
 
@@ -47,15 +48,17 @@ def ground(materials: Materials, hole: Tensor) -> Tensor:
 
 
 def _wisps(materials: Materials, uncovered: Tensor) -> Tensor:
-    """No segmenter finds every strand. They only show against plain scenery, and there any mark is one."""
+    """No segmenter finds every strand. They only show against plain scenery, and there any thin mark is one."""
     side, found = materials.side, torch.zeros_like(uncovered)
-    if not (uncovered > 0.5).any():
+    if not (any(effect.fibres for effect in materials.effects) and (uncovered > 0.5).any()):
         return found
-    picture, away = resize(materials.photo.picture, materials.coarse), distance_to(uncovered)
+    shade, away = (
+        resize(materials.photo.picture, materials.coarse).mean(1, keepdim=True),
+        distance_to(uncovered),
+    )
     for name in materials.named("scenery"):
         region = erode(ramp(materials.photo.mask([name], materials.coarse), 0.5, 0.8), 2 * EDGE * side)
-        clear = region * ramp(away, SHADOW * side, WISPS * side) ** 2
-        marks = (picture - continued(picture, clear, SHADOW * side)).mean(1, keepdim=True).abs()
-        usual = continued(marks.clamp_max(2 * PLAIN), clear, WISPS * side / 2)
-        found = found + region * (usual < PLAIN) * ramp(marks / (usual + PLAIN / 8), 2, 3)
-    return dilate(found * (away < WISPS * side), 3 * EDGE * side)
+        marks = ramp((shade - continued(shade, region, 2 * EDGE * side)).abs(), *MARK)
+        beyond = region * ((away / (WISPS * side) - 1.25).abs() < 0.5)
+        found = found + region * marks * (mean_over(marks, beyond) < PLAIN)
+    return dilate(found * (away < WISPS * side), SHADOW * side)

@@ -22,7 +22,7 @@ class Effect(Frozen):
     paints: tuple[str, ...] = ()
     """These take the asked colour itself, with no drawing. The attribute needs `swatches`."""
     fibres: bool = False
-    """What is painted or recoloured has soft edges and shades itself, as fur does, and may reach beyond the frame."""
+    """What is painted, recoloured or taken away has soft edges and loose strands, and may reach beyond the frame."""
     redraws: tuple[str, ...] = ()
     """These get the drawing's new detail, and keep their outline and overall colour."""
     replaces: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class Effect(Frozen):
     swaps_beyond: float = 0
     """A change of less than this share of the attribute's scale is neither swapped nor renewed."""
     keeps: tuple[str, ...] = ()
-    """These keep the photo's own detail among redrawn ones, and do not come or go even if the drawing's do."""
+    """These stay as they are among redrawn ones. One that is also renewed stays only if the reconstruction lacks it."""
     smooths: tuple[str, ...] = ()
     """Among the redrawn, these lose the photo's own creases as the attribute falls."""
     deepens: tuple[str, ...] = ()

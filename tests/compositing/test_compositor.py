@@ -149,9 +149,12 @@ def test_loose_strands_go_with_their_region_from_plain_scenery():
     photo = scene(cover=(COVER, 0.8))
     picture = photo.picture.where(photo.regions["ground"] == 0, -0.5)
     picture[..., 55, 100:140] = 0.2
-    effect = Effect(replaces=("cover",))
+    effect = Effect(replaces=("cover",), fibres=True)
     cleared = result(replace(photo, picture=picture), scene(cover=(COVER, 0.8)), scene(), effect)
     assert cleared[..., 50:60, 100:140].max() < -0.45
+    picture[..., 7:60:16, :] = 0.2  # the joints of a wall
+    walled = result(replace(photo, picture=picture), scene(cover=(COVER, 0.8)), scene(), effect)
+    assert torch.equal(walled[..., :60, :], picture[..., :60, :])
 
 
 def test_a_straight_edge_is_carried_on_through_what_is_uncovered():

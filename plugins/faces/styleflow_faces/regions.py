@@ -44,10 +44,10 @@ AGE = Effect(
     smooths=("face", "neck"),
     deepens=("face", "neck"),
 )
-GENDER = Effect(renews=HEAD, replaces=("hair", "hat", "beard"), keeps=("glasses", "hat"))
+GENDER = Effect(renews=HEAD, replaces=("hair", "hat", "beard"), keeps=("glasses", "hat"), fibres=True)
 BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth", "hair", "ears"))
 GLASSES = Effect(replaces=("glasses",), keeps=("eyes", "hair"))
-HAT = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"))
+HAT = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"), fibres=True)
 BALDNESS = HAT.model_copy(update={"renews": HAT.replaces, "swaps_beyond": 0.25})
 HAIR_COLOUR = Effect(paints=("hair",), fibres=True)
 LIPSTICK = Effect(recolours=("lips",))
