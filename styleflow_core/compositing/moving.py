@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.networks.maps import (
@@ -51,6 +52,9 @@ def move(materials: Materials) -> tuple[Materials, Tensor | None, Tensor]:
             # Straight lines beside the subject would show every wiggle of its outline.
             broad = (1 - PINNED) * blur(shift, REACH * side / 2)
             shift = _eased(shift.lerp(broad, smooth_ramp(distance_to(photo), 0, HEM * side)), side)
+        # Nothing lies beyond the canvas to be pulled in.
+        inland = distance_to(F.pad(torch.zeros_like(held)[..., 1:-1, 1:-1], (1, 1, 1, 1), value=1))
+        free = free * smooth_ramp(inland, 0, 1.5 * HEM * side)
         shift = smooth_ramp(away, REACH * side, 0) * free * shift
     # Find, by fixed-point iteration, the place in `after` whose flow leads where the photo's shift does.
     to_after = -frame_shift.expand_as(flow)

@@ -49,6 +49,12 @@ class Outlines:
         return ramp(torch.minimum(*self.materials.masks(self.materials.effect.replaces)[1:]), 0.3, 0.7)
 
     @cached_property
+    def new_things(self) -> Tensor:
+        """In and just around the replaced regions."""
+        around = dilate(self._swapped.maximum(self.replaced), 2 * self._edge)
+        return ramp(blur(around, self._edge), 0.1, 0.7)
+
+    @cached_property
     def still_there(self) -> Tensor:
         """Where what the photo showed has not gone."""
         gone = ramp(blur(dilate(self._went, self._shadow), self._shadow / 2), 0.1, 0.8)

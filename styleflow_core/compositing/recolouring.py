@@ -22,6 +22,7 @@ BLEACH, STREAKS = (
     0.9,
     0.15,
 )  # for each unit of lightening: the old hue that fibres lose, and the contrast they gain
+MOST_LIGHTENING = 0.5  # in log-odds: black fibres that are made lighter still look painted
 WHITE = 1.12  # beyond the pictures' scale, so that black and white can change too
 
 
@@ -43,6 +44,7 @@ def _on_fibres(materials: Materials, names: Sequence[str]) -> Tensor:
     """No drawing has the photo's locks, so only its broad change counts. Strands lighten more than their gaps."""
     picture, side = materials.photo.picture, materials.fine_side
     shift = resize(_change(materials, names, LOCKS), materials.fine)
+    shift = shift * (MOST_LIGHTENING / shift.mean(1, keepdim=True).clamp_min(MOST_LIGHTENING))
     lighter = shift.mean(1, keepdim=True).clamp_min(0)
     odds = _log_odds(picture)
     bleached = BLEACH * lighter.clamp_max(1) * (odds.mean(1, keepdim=True) - odds)

@@ -183,7 +183,16 @@ def test_fibres_lighten_where_strands_show_and_flat_shadow_stays_dark():
     picture[..., 50:206, 50:110] += GRAIN[..., 50:206, 50:110]
     before, after = scene(cover=(long, -0.8)), scene(cover=(long, 0.0))
     lit = result(replace(photo, picture=picture), before, after, Effect(recolours=("cover",), fibres=True))
-    assert lit[..., 80:180, 70:100].mean() > -0.3 and lit[..., 80:180, 160:190].mean() < -0.7
+    assert lit[..., 80:180, 70:100].mean() > -0.5 and lit[..., 80:180, 160:190].mean() < -0.75
+
+
+def test_a_surface_that_gains_creases_gains_no_crack_or_stain():
+    after = marked(marked(scene(), 100, -0.1), 130, -1.2)
+    after.picture[:, 2, 140:150, 110:120] += 0.3
+    change = result(scene(), scene(), after, Effect(redraws=("body",), deepens=("body",))) - scene().picture
+    assert change[..., 120:124, 100:104].mean() == pytest.approx(-0.1, abs=0.03)
+    assert -0.7 < change[..., 120:124, 130:134].mean() < -0.2
+    assert (change[:, 2] - change[:, 0])[..., 140:150, 110:120].mean() < 0.15
 
 
 def test_a_turn_carries_the_subject_in_one_piece_and_leaves_the_scenery():
