@@ -22,6 +22,7 @@ JOIN = 0.06  # over which the drawing gives way to a surface that stays
 BRIDGE = 0.035  # gaps of about this width are closed
 DOME = 0.12  # the smoothing of an outline that is continued beyond the frame
 FRAY = 0.025  # of that smoothed mask's height: how far strands move the outline
+BLACK = 1.2  # beyond the pictures' scale, so that the darkest places do not decide a gain
 
 
 def renew(materials: Materials) -> tuple[Tensor, Tensor]:
@@ -108,7 +109,7 @@ def _in_photos_tone(materials: Materials, colours: Tensor) -> Tensor:
     same = sum(ramp(torch.stack(materials.masks([name])).amin(0), 0.5, 0.9) for name in names)
     same = erode(same * materials.drawn, EDGE * materials.side)
     photo, after = (
-        continued(resize(each.picture, materials.coarse) + 1.2, same + 1e-6, TONE * materials.side)
+        continued(resize(each.picture, materials.coarse) + BLACK, same + 1e-6, TONE * materials.side)
         for each in (materials.photo, materials.after)
     )
-    return (colours + 1.2) * resize(photo / after, materials.fine) - 1.2
+    return (colours + BLACK) * resize(photo / after, materials.fine) - BLACK

@@ -13,7 +13,7 @@ SMOOTHING = 0.035
 FURTHEST = 0.08  # an outline that is further off is that of something else
 
 
-def joined(materials: Materials) -> Materials:
+def spliced(materials: Materials) -> Materials:
     effect, side, size = materials.effect, materials.side, materials.coarse
     if not effect.replaces:
         return materials
@@ -24,7 +24,7 @@ def joined(materials: Materials) -> Materials:
     rim = dilate(ramp(staying, 0.4, 0.6), RIM * side / 2) * dilate(
         ramp(photo.mask(materials.named("scenery"), size), 0.4, 0.6), RIM * side / 2
     )
-    outside = distance_to(materials.usable) - distance_to(1 - materials.usable)
+    outside = (distance_to(materials.usable) - distance_to(1 - materials.usable)).clamp(-4 * side, 4 * side)
     outwards = torch.cat(torch.gradient(blur(outside, RIM * side), dim=(3, 2)), 1)
     # Only a drawing that falls short leaves a notch.
     weights = rim * materials.drawn * ramp(outside, FURTHEST * side, FURTHEST * side / 2)
