@@ -47,9 +47,8 @@ def _fills(materials: Materials, hole: Tensor, side: int) -> tuple[Tensor, Tenso
     known = ramp(kinds.sum(1, keepdim=True) - hole, 0.7, 0.95)
     if not known.any():
         return photo.picture, photo.picture, known
-    kinds = (12 * continued(kinds, known, 1.5)).softmax(
-        1
-    )  # what lies in the hole is the kind that lies nearest
+    # What lies in the hole is the kind that lies nearest.
+    kinds = (12 * continued(kinds, known, 1.5)).softmax(1)
     small = resize(photo.picture, size)
     smooth = torch.stack([kind * _along_lines(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
     places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / side

@@ -13,7 +13,7 @@ SAMPLED = 7  # one pixel in so many
 
 def grain(materials: Materials) -> Tensor:
     """Noise to add to `after`. It is measured on surfaces that stay, by a median, which edges do not sway."""
-    names = set(materials.named("subject")) - set(materials.effect.replaces)
+    names = materials.subject_without(materials.effect.replaces)
     in_photo, _, in_drawing = materials.masks(names)
     where = resize(torch.minimum(in_photo, in_drawing) * materials.drawn, materials.fine) > 0.95
     noise = blur(torch.randn(where.shape, generator=torch.Generator().manual_seed(0)), SIZE)

@@ -4,7 +4,7 @@ Every map is a tensor (1, channels, h, w) on the CPU that covers the whole canva
 smooth maps a coarser one.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Protocol, Self
@@ -77,7 +77,7 @@ class Materials:
     def fine_side(self) -> float:
         return self.side * self.fine[0] / self.coarse[0]
 
-    @property
+    @cached_property
     def effect(self) -> Effect:
         return Effect.joined(self.effects)
 
@@ -86,7 +86,7 @@ class Materials:
         """Coarse: in and around what the drawing has gained but the edit does not name. It cannot be followed there."""
         effect, reach = self.effect, STRAY * self.side
         _, before, after = self.masks(
-            set(self.named("subject")) - {*effect.moves, *effect.redraws, *effect.replaces}
+            self.subject_without({*effect.moves, *effect.redraws, *effect.replaces})
         )
         return dilate(ramp(after - dilate(before, reach / 2), 0.15, 0.4), reach)
 
@@ -124,6 +124,9 @@ class Materials:
 
     def named(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]
+
+    def subject_without(self, names: Container[str]) -> list[str]:
+        return [name for name in self.named("subject") if name not in names]
 
     def masks(self, names: Iterable[str]) -> tuple[Tensor, Tensor, Tensor]:
         """Coarse masks of these regions in the photo, before and after."""

@@ -34,7 +34,7 @@ class Outlines:
     def hole(self) -> Tensor:
         """Where scenery comes into view."""
         materials = self.materials
-        others = set(materials.named("subject")) - set(materials.effect.replaces)
+        others = materials.subject_without(materials.effect.replaces)
         staying = materials.photo.mask(others, materials.coarse)
         return hole_left(materials, self._went, staying, materials.usable * materials.drawn)
 

@@ -18,10 +18,8 @@ from styleflow_core.networks.resizing import resize
 # As shares of the frame's side.
 SMOOTHING, LOCKS = 0.022, 0.1
 LEAST_SEEN = 0.05  # a region that the drawings show less of than this square says little about the photo's
-BLEACH, STREAKS = (
-    0.9,
-    0.15,
-)  # for each unit of lightening: the old hue that fibres lose, and the contrast they gain
+# For each unit of lightening: the old hue that fibres lose, and the contrast they gain.
+BLEACH, STREAKS = 0.9, 0.15
 MOST_LIGHTENING = 0.5  # in log-odds: black fibres that are made lighter still look painted
 WHITE = 1.12  # beyond the pictures' scale, so that black and white can change too
 
@@ -47,11 +45,11 @@ def _on_fibres(materials: Materials, names: Sequence[str]) -> Tensor:
     shift = shift * (MOST_LIGHTENING / shift.mean(1, keepdim=True).clamp_min(MOST_LIGHTENING))
     lighter = shift.mean(1, keepdim=True).clamp_min(0)
     odds = _log_odds(picture)
-    bleached = BLEACH * lighter.clamp_max(1) * (odds.mean(1, keepdim=True) - odds)
+    bleached = BLEACH * lighter * (odds.mean(1, keepdim=True) - odds)
     share = lightenable(picture, materials.photo.mask(names, materials.fine), side)
     streaked = shift + bleached + STREAKS * lighter * strands(picture, side).clamp(-2, 2)
     # Where they thin out over a surface, no mask tells them from it.
-    surface = materials.photo.mask(set(materials.named("subject")) - set(names), materials.coarse)
+    surface = materials.photo.mask(materials.subject_without(names), materials.coarse)
     clear = resize(ramp(blur(surface, SMOOTHING * materials.side), 0.5, 0.1), materials.fine)
     return clear * shift.lerp(share * streaked, ramp(lighter, 0, 0.05))
 

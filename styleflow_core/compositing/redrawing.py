@@ -14,7 +14,7 @@ from styleflow_core.compositing.grain import grain
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.compositing.outlines import Outlines
 from styleflow_core.compositing.tempering import tempered
-from styleflow_core.compositing.uncovering import EDGE, SHADOW, ground
+from styleflow_core.compositing.uncovering import EDGE, SHADOW, with_hole_filled
 from styleflow_core.networks.maps import blur, continued, dilate, ramp
 from styleflow_core.networks.resizing import resize
 
@@ -31,7 +31,7 @@ def redraw(materials: Materials, intact: Tensor) -> tuple[Tensor, Tensor]:
     hole, extent = resize(outlines.hole, fine), resize(outlines.extent, fine)
     drawing, keep = _in_photos_colours(materials, outlines)
     drawing = tempered(materials, drawing + (1 - keep) * grain(materials), outlines.new_things)
-    return ground(materials, outlines.hole).lerp(drawing, extent), (1 - hole).lerp(keep, extent)
+    return with_hole_filled(materials, outlines.hole).lerp(drawing, extent), (1 - hole).lerp(keep, extent)
 
 
 def _in_photos_colours(materials: Materials, outlines: Outlines) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,7 @@ from torch import Tensor
 from styleflow_core.compositing.fibres import strands, unmixed
 from styleflow_core.compositing.grain import grain
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.compositing.uncovering import EDGE, FAINT, SHADOW, can_go, ground, hole_left
+from styleflow_core.compositing.uncovering import EDGE, FAINT, SHADOW, can_go, hole_left, with_hole_filled
 from styleflow_core.networks.maps import blur, continued, dilate, distance_to, erode, ramp, smooth_ramp
 from styleflow_core.networks.resizing import resize
 
@@ -43,7 +43,7 @@ def _whole(materials: Materials) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """What lies behind, the coarse hole in that, the drawing's share of each pixel, and its own colour there."""
     side, fine, names = materials.side, materials.fine, materials.effect.renews
     old, _, new = materials.masks(names)
-    staying, _, surface = materials.masks(set(materials.named("subject")) - set(names))
+    staying, _, surface = materials.masks(materials.subject_without(names))
     gone, surface, dome = ramp(old, *FAINT), surface * materials.drawn, _dome(materials, new)
     new = new * resize(dome, materials.coarse)
     hole = hole_left(materials, gone, staying, new + surface)
@@ -65,20 +65,20 @@ def _whole(materials: Materials) -> tuple[Tensor, Tensor, Tensor, Tensor]:
 
 def _bridged(materials: Materials, hole: Tensor, staying: Tensor) -> Tensor:
     """The filled photo, where gaps between the drawing and a surface that stays are closed with that surface."""
-    names = set(materials.named("subject")) - set(materials.effect.replaces)
+    names = materials.subject_without(materials.effect.replaces)
     both = torch.maximum(staying, materials.after.mask(names, materials.coarse))
     bridge = ramp(blur(both, BRIDGE * materials.side), 0.56, 0.6) * ramp(hole, 0, 0.3)
     bridge = bridge * ramp(blur(staying, BRIDGE * materials.side), 0.1, 0.25)
     sure = erode(ramp(staying, 0.7, 0.95), EDGE * materials.side)
     colour = continued(resize(materials.photo.picture, materials.coarse), sure)
     share = resize(bridge * sure.amax(), materials.fine)
-    return ground(materials, hole).lerp(resize(colour, materials.fine), share)
+    return with_hole_filled(materials, hole).lerp(resize(colour, materials.fine), share)
 
 
 def _within(materials: Materials, stuck: Set[str]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     side = materials.side
     old, _, new = materials.masks(set(materials.effect.renews) - stuck)
-    photo, _, after = materials.masks(set(materials.named("subject")) - stuck)
+    photo, _, after = materials.masks(materials.subject_without(stuck))
     inside = smooth_ramp(distance_to(1 - torch.minimum(photo, after)), EDGE * side / 2, JOIN * side)
     near = smooth_ramp(distance_to(torch.minimum(old, new)), JOIN * side, EDGE * side)
     share = blur(inside * near, EDGE * side) * materials.drawn * materials.unhidden
@@ -105,7 +105,7 @@ def _dome(materials: Materials, new: Tensor) -> Tensor:
 
 def _in_photos_tone(materials: Materials, colours: Tensor) -> Tensor:
     """Compared where all three pictures show the same surface. A gain, so that black stays black."""
-    names = set(materials.named("subject")) - set(materials.effect.replaces)
+    names = materials.subject_without(materials.effect.replaces)
     same = sum(ramp(torch.stack(materials.masks([name])).amin(0), 0.5, 0.9) for name in names)
     same = erode(same * materials.drawn, EDGE * materials.side)
     photo, after = (

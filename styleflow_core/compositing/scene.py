@@ -180,9 +180,10 @@ class Scene:
         for stage in stages:
             done += stage
             steps = [rise.step for rise in done if rise.step is not None]
-            key = done, render, None if len(steps) == len(done) else ws
+            adds_up = len(steps) == len(done)
+            key = done, render, None if adds_up else ws
             if key not in known:
-                code = sum(steps, self.ws.double()).float() if len(steps) == len(done) else ws
+                code = sum(steps, self.ws.double()).float() if adds_up else ws
                 known[key] = self._staged(ws if code.equal(ws) else code, stage, shown, render=render)
             shown = self._stages[key] = known[key]
         assert shown

@@ -18,9 +18,7 @@ def spliced(materials: Materials) -> Materials:
     if not effect.replaces:
         return materials
     photo = materials.photo
-    staying = photo.mask(
-        set(materials.named("subject")) - {*effect.replaces, *effect.renews, *materials.kept}, size
-    )
+    staying = photo.mask(materials.subject_without({*effect.replaces, *effect.renews, *materials.kept}), size)
     rim = dilate(ramp(staying, 0.4, 0.6), RIM * side / 2) * dilate(
         ramp(photo.mask(materials.named("scenery"), size), 0.4, 0.6), RIM * side / 2
     )

@@ -40,7 +40,7 @@ def _borders(materials: Materials) -> Tensor:
     effect = materials.effect
     if not effect.deepens:
         return torch.zeros_like(materials.drawn)
-    others = set(materials.named("subject")) - {*effect.redraws, *effect.keeps}
+    others = materials.subject_without({*effect.redraws, *effect.keeps})
     groups = [others, *([name] for name in effect.deepens)]
     surfaces = [blur(torch.cat(materials.masks(names), 1), BORDER * materials.side) for names in groups]
     meetings = torch.stack([first * second for first, second in combinations(surfaces, 2)]).sum(0)

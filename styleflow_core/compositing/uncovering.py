@@ -13,9 +13,7 @@ EDGE = 0.008  # how far a region's outline may be off
 SHADOW = 0.03  # how far a thing's shadow reaches
 WISPS = 0.2  # and its loose strands
 MOST_UNCOVERED = 0.17  # of the frame's area: more invented scenery than this does not look real
-SECOND_KIND = (
-    10  # times as much counts other scenery than the main kind, since its outline must be invented too
-)
+SECOND_KIND = 10  # the weight of any other kind of scenery, whose outline must be invented too
 FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
 MARK = 0.012, 0.025  # on the pictures' scale: how far a mark stands out
 PLAIN = 0.025  # the share of plain scenery that may be marks
@@ -41,8 +39,7 @@ def hole_left(materials: Materials, gone: Tensor, staying: Tensor, covered: Tens
     return ramp(blur(uncovered, edge), 0.2, 0.8) * materials.unhidden * (1 - staying) * (1 - covered)
 
 
-def ground(materials: Materials, hole: Tensor) -> Tensor:
-    """The photo with that hole filled."""
+def with_hole_filled(materials: Materials, hole: Tensor) -> Tensor:
     picture = materials.photo.picture
     return picture.lerp(filled(materials, hole), resize(hole, materials.fine)) if hole.any() else picture
 
