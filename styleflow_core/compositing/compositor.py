@@ -1,4 +1,4 @@
-"""The core's `Compositor`: move, then recolour, then redraw or renew; or turn or swap the whole subject."""
+"""The core's `Compositor`: move, then recolour, then redraw, renew or overlay; or turn or swap the whole subject."""
 
 from dataclasses import replace
 
@@ -6,10 +6,11 @@ import torch
 
 from styleflow_core.compositing.materials import Composite, Materials
 from styleflow_core.compositing.moving import move, unsmeared
+from styleflow_core.compositing.overlaying import overlay
+from styleflow_core.compositing.placing import placed
 from styleflow_core.compositing.recolouring import recolour
 from styleflow_core.compositing.redrawing import redraw
 from styleflow_core.compositing.renewing import renew
-from styleflow_core.compositing.splicing import spliced
 from styleflow_core.compositing.swapping import swap
 from styleflow_core.compositing.turning import turn
 
@@ -19,13 +20,17 @@ def composite(materials: Materials, /) -> Composite:
         return swap(materials)
     if materials.effect.turns:
         return turn(materials)
-    materials, shift, frame_shift = move(materials)
-    materials = spliced(recolour(materials))
+    if materials.effect.is_in_one_piece:
+        materials, shift, frame_shift = placed(materials), None, torch.zeros(2)
+    else:
+        materials, shift, frame_shift = move(materials)
+    materials = recolour(materials)
     picture, detail, rest = materials.photo.picture, None, materials.without_renewals()
     if rest.effect.redraws or rest.effect.replaces:
         picture, detail = redraw(rest, torch.ones(()) if shift is None else unsmeared(shift))
-    if materials.effect.renews:
-        picture, kept = renew(replace(materials, photo=replace(materials.photo, picture=picture)))
-        detail = kept if detail is None else detail * kept
+    for names, operation in ((materials.effect.renews, renew), (materials.effect.overlays, overlay)):
+        if names:
+            picture, kept = operation(replace(materials, photo=replace(materials.photo, picture=picture)))
+            detail = kept if detail is None else detail * kept
     across, down = frame_shift.flatten().tolist()
     return Composite(picture, shift, detail, (across, down))

@@ -11,6 +11,8 @@ from styleflow_core.networks.maps import blur, displaced, size_of
 from styleflow_core.networks.resizing import resize
 
 SIDE = 256
+ROUNDS = 5
+MISMATCH = 0.01  # of the frame's side: a flow that is further than this from a fit is a false match
 
 
 def optical_flow(pictures: Sequence[Tensor]) -> Tensor:
@@ -25,6 +27,23 @@ def optical_flow(pictures: Sequence[Tensor]) -> Tensor:
         step = torch.from_numpy(estimator.calc(source, target, None))  # type: ignore[call-overload]
         flow = flow + displaced(step.permute(2, 0, 1)[None], flow)
     return flow
+
+
+def fitted(flow: Tensor, known: Tensor, powers: Sequence[tuple[int, int]], side: float) -> Tensor:
+    """A polynomial with these powers of x and y, by least squares that are reweighted so that false matches drop out."""
+    inside = known.flatten()
+    if inside.sum() < len(powers):
+        return torch.zeros_like(flow)
+    places = torch.cartesian_prod(*map(torch.arange, size_of(flow))).T / side
+    y, x = places - places[:, inside].mean(1, keepdim=True)
+    terms = torch.stack([x**across * y**down for across, down in powers], 1)
+    seen, wanted = terms[inside], flow[0].flatten(1).T[inside]
+    weights = torch.ones(len(seen), 1)
+    for _ in range(ROUNDS):
+        fit = torch.linalg.lstsq(weights * seen, weights * wanted).solution
+        misses = (seen @ fit - wanted) / (MISMATCH * side)
+        weights = (1 + misses.square().sum(1, keepdim=True)).rsqrt()
+    return (terms @ fit).T.reshape(flow.shape)
 
 
 def _texture(picture: Tensor) -> np.ndarray:

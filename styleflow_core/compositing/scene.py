@@ -45,6 +45,7 @@ class _Shown:
     result: Composite
     ws: Tensor
     drawing: Segmented
+    """In the generator's frame."""
     regions: Mapping[str, Tensor] | None
     """The photo's own, unless the stage changed their outlines."""
 
@@ -123,22 +124,25 @@ class Scene:
             Photo.from_image(to_image(result.picture)), Subject(corners), size, self.tools.domain.padding
         ).to(ws.device)
 
-    def _materials(self, ws: Tensor, rises: Rises, earlier: _Shown | None, *, render: bool) -> Materials:
+    def _materials(
+        self, ws: Tensor, drawn: Segmented, rises: Rises, earlier: _Shown | None, *, render: bool
+    ) -> Materials:
         """From the full drawings if `render`, and otherwise from previews on a smaller canvas."""
         preview, effects = self.tools.preview, self._effects(rises)
         steps = STEPS if any(effect.drags or effect.turns for effect in effects) else 1
-        swapped = Effect.joined(effects).swaps
-        picture = preview.render(ws) if render else preview.of(ws, render=False)
-        if swapped:
-            after = self._stand_in(self._drawn(ws, picture.cpu().clamp(-1, 1)), swapped, render=render)
+        effect = Effect.joined(effects)
+        bend = Tensor.cpu if effect.is_in_one_piece else self._registered
+        if effect.swaps:
+            after = self._stand_in(drawn, effect.swaps, render=render)
         else:
-            after = self._laid_over(self._drawn(ws, picture), render=render)
+            after = self._laid_over(drawn, bend, render=render)
         start = earlier.ws if earlier else self.ws
         codes = [ws, *(ws.lerp(start, step / steps) for step in range(1, steps))]  # `ws` is drawn already
-        way = [preview.of(code, render=False) for code in codes]
-        way.append(preview.of(start, render=False) if earlier else self._preview)
+        way = [bend(preview.of(code, render=False)) for code in codes]
+        way.append(self._registered(preview.of(start, render=False) if earlier else self._preview))
         if earlier:
-            photo, before = self._resegmented(earlier, render=render), earlier.drawing
+            photo = self._resegmented(earlier, render=render)
+            before = self._laid_over(earlier.drawing, self._registered, render=render)
         else:
             photo, before = (
                 (self._photo, self._before) if render else (self._coarse_photo, self._coarse_before)
@@ -147,7 +151,7 @@ class Scene:
             photo,
             before,
             after,
-            self._coarse.place_flow(optical_flow([*map(self._registered, way)])),
+            self._coarse.place_flow(optical_flow(way)),
             smooth_ramp(distance_to(1 - self._coarse.in_frame()), 0.5, 0.5 + FEATHER * self._coarse.side),
             self._coarse.place(self.tools.redrawable([rise.name for rise in rises], self.subject)),
             self._coarse.side,
@@ -190,26 +194,29 @@ class Scene:
         return shown.result
 
     def _staged(self, ws: Tensor, rises: Rises, earlier: _Shown | None, *, render: bool) -> _Shown:
-        materials = self._materials(ws, rises, earlier, render=render)
+        preview = self.tools.preview
+        picture = preview.render(ws) if render else preview.of(ws, render=False)
+        drawn = self._drawn(ws, picture.cpu().clamp(-1, 1))
+        materials = self._materials(ws, drawn, rises, earlier, render=render)
         result, effect = self.tools.compositor(materials), materials.effect
         return _Shown(
             on_top_of(earlier.result, result) if earlier else result,
             ws,
-            materials.after,
-            None if effect.replaces or effect.renews else materials.photo.regions,
+            drawn,
+            None if effect.replaces or effect.renews or effect.overlays else materials.photo.regions,
         )
 
     def _drawn(self, ws: Tensor, picture: Tensor) -> Segmented:
         """A picture of `ws` with its regions, in the generator's frame."""
         return Segmented(picture, self.tools.drawn_regions(ws, resize(picture, self.tools.preview.size)))
 
-    def _laid_over(self, drawn: Segmented, *, render: bool) -> Segmented:
-        """On the canvas, in the photo's geometry and colours."""
+    def _laid_over(self, drawn: Segmented, bend: Callable[[Tensor], Tensor], *, render: bool) -> Segmented:
+        """On the canvas, in the photo's colours."""
         picture, regions = drawn.picture, drawn.regions
-        masks = self._coarse.place(self._registered(torch.cat(list(regions.values()), 1))).clamp(0, 1)
+        masks = self._coarse.place(bend(torch.cat(list(regions.values()), 1))).clamp(0, 1)
         canvas = self._fine if render else self._coarse
         return Segmented(
-            canvas.place(self._colours(self._registered(picture.clamp(-1, 1))).clamp(-1, 1)),
+            canvas.place(self._colours(bend(picture.clamp(-1, 1))).clamp(-1, 1)),
             dict(zip(regions, masks.split(1, 1), strict=True)),
         )
 
@@ -267,7 +274,7 @@ class Scene:
 
     @cached_property
     def _before(self) -> Segmented:
-        return self._laid_over(self._drawn_before, render=True)
+        return self._laid_over(self._drawn_before, self._registered, render=True)
 
     @cached_property
     def _drawn_before(self) -> Segmented:
@@ -275,7 +282,7 @@ class Scene:
 
     @cached_property
     def _coarse_before(self) -> Segmented:
-        return self._laid_over(self._drawn(self.ws, self._preview), render=False)
+        return self._laid_over(self._drawn(self.ws, self._preview), self._registered, render=False)
 
     @cached_property
     def _photo(self) -> Segmented:

@@ -15,8 +15,15 @@ WISPS = 0.2  # and its loose strands
 MOST_UNCOVERED = 0.17  # of the frame's area: more invented scenery than this does not look real
 SECOND_KIND = 10  # the weight of any other kind of scenery, whose outline must be invented too
 FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
+TRACE = 0.015  # of such a mask: the least that outlines a thing
+GAP = 0.07  # of the frame's side: half the widest break in that outline
 MARK = 0.012, 0.025  # on the pictures' scale: how far a mark stands out
 PLAIN = 0.025  # the share of plain scenery that may be marks
+
+
+def hull(mask: Tensor, side: float) -> Tensor:
+    """A thin thing, and all that it encloses."""
+    return (distance_to((distance_to(0.5 * mask / TRACE) > GAP * side).float()) > GAP * side).float()
 
 
 def can_go(materials: Materials, going: Tensor) -> bool:

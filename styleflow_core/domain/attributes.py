@@ -44,6 +44,8 @@ class Attribute(Frozen):
     aliases: tuple[str, ...] = ()
     tolerance: float = Field(gt=0)
     """An edit has arrived when it is this close to its target."""
+    follow_through: float = Field(0, ge=0)
+    """The share by which an edit goes on once it has arrived, for a thing that is read before it is drawn whole."""
     effect: Effect | None = None
     """How an edit shows in a photo. Without one, the whole subject is drawn anew."""
 

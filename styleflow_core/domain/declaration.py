@@ -34,6 +34,8 @@ class Implication(Frozen):
     below: float = math.inf
     among: tuple[str, ...] = ()
     then: Mapping[str, Value]
+    hint: bool = False
+    """It is for edits alone, and gives way to an earlier edit and to any other rule that holds for the picture."""
 
     def holds_for(self, value: Value) -> bool:
         if isinstance(value, float | int):

@@ -29,6 +29,10 @@ class Effect(Frozen):
     """These come, go and change their outline as they do in the drawing."""
     renews: tuple[str, ...] = ()
     """These are taken from the drawing in one piece, with none of the photo's own detail."""
+    overlays: tuple[str, ...] = ()
+    """These are thin, solid things that are laid on the photo as the attribute rises, and renewed as it falls."""
+    fits: tuple[str, ...] = ()
+    """For a renewal, the drawing is bent until these together have the outline that they have in the photo."""
     turns: tuple[str, ...] = ()
     """These move as one solid thing, with their shadow, before scenery that stays. Only `swaps` then counts too."""
     swaps: tuple[str, ...] = ()
@@ -50,7 +54,15 @@ class Effect(Frozen):
     def dyes(self) -> bool:
         return self.fibres and bool(self.paints)
 
+    @property
+    def is_in_one_piece(self) -> bool:
+        """Whether the drawing keeps its own shapes, and need not match the photo from place to place."""
+        return bool(self.renews or self.overlays) and not (self.moves or self.recolours or self.redraws)
+
     def for_rise(self, rise: float) -> Self:
+        if self.overlays and rise < 0:
+            going = {key: (*getattr(self, key), *self.overlays) for key in ("renews", "replaces")}
+            return self.model_copy(update={**going, "overlays": ()}).for_rise(rise)
         return self.model_copy(update={"swaps": (), "renews": ()}) if abs(rise) < self.swaps_beyond else self
 
     @classmethod

@@ -85,7 +85,12 @@ def land(
         # A reading that saturates can hide a change that is plain to see. Then the flow's own step stands.
         hidden = not any(pull.secant.coding.standardised for pull in asked)
         attempts = responsive or attempts[:hidden]
-    return min(attempts, key=cost, default=start)
+    best = min(attempts, key=cost, default=start)
+    further = max((pull.attribute.follow_through for pull in asked), default=0)
+    if not further or best is start or left(best) or checks == 1:
+        return best
+    encoding = start.encoding.between(start.encoding, best.encoding, 1 + further)
+    return min(Attempt(encoding, measure(encoding.ws)), best, key=cost)
 
 
 class _Pull:

@@ -89,7 +89,7 @@ class Editor:
         origin = state.readings[name]
         goals = {name: goal}
         if attribute.distance(origin, goal) > attribute.tolerance:
-            goals = self.with_implied(goals, state.readings)
+            goals = self._hints(goals, state) | self.with_implied(goals, state.readings)
         keeps_encoding = options.mode == "fast" and state.encoding and state.encoding.flow is self.flow
         encoding = state.encoding if keeps_encoding else None
         start = Attempt(encoding or self.encode(state.ws, state.readings), state.readings)
@@ -183,11 +183,22 @@ class Editor:
     def with_implied(
         self, goals: Mapping[str, Reading], readings: Mapping[str, Reading]
     ) -> dict[str, Reading]:
-        implied = {
+        return self._implied(goals, readings, hints=False) | dict(goals)
+
+    def _hints(self, goals: Mapping[str, Reading], state: State) -> dict[str, Reading]:
+        settled = {edit.change.name for edit in state.edits}
+        settled |= set(self._implied({**state.readings, **goals}, state.readings, hints=False))
+        hints = self._implied(goals, state.readings, hints=True)
+        return {name: goal for name, goal in hints.items() if name not in settled}
+
+    def _implied(
+        self, goals: Mapping[str, Reading], readings: Mapping[str, Reading], *, hints: bool
+    ) -> dict[str, Reading]:
+        return {
             name: self.flow.attributes[name].target(value, readings[name])
             for rule in self.domain.implications
-            if rule.when in goals and rule.holds_for(self.domain.attribute(rule.when).value(goals[rule.when]))
+            if rule.hint == hints and rule.when in goals
+            if rule.holds_for(self.domain.attribute(rule.when).value(goals[rule.when]))
             for name, value in rule.then.items()
             if name in self.flow.attributes
         }
-        return implied | dict(goals)

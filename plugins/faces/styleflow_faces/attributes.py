@@ -6,8 +6,14 @@ from styleflow_faces.lighting import PRESETS, shaded_sphere
 
 ATTRIBUTES = (
     Binary(name="gender", effect=regions.GENDER, labels=("female", "male"), description="apparent gender"),
-    Binary(name="glasses", effect=regions.GLASSES, end_tolerance=0.006, description="glasses of any kind"),
-    Binary(name="sunglasses", effect=regions.GLASSES, description="dark lenses"),
+    Binary(
+        name="glasses",
+        effect=regions.GLASSES,
+        end_tolerance=0.006,
+        follow_through=0.2,
+        description="glasses of any kind",
+    ),
+    Binary(name="sunglasses", effect=regions.SUNGLASSES, description="dark lenses"),
     Binary(name="hat", effect=regions.HAT, description="anything that covers the hair"),
     Continuous(
         name="yaw",
@@ -58,5 +64,7 @@ IMPLICATIONS = (
     Implication(when="sunglasses", above=0.5, then={"glasses": 1}),
     Implication(when="baldness", above=0.5, then={"hat": 0}),
     Implication(when="gender", below=0.5, then={"beard": 0, "baldness": 0}),
+    # With no trace of a beard, the flow draws a boy.
+    Implication(when="gender", above=0.5, then={"beard": 0.18}, hint=True),
     Implication(when="age", below=16, then={"beard": 0, "baldness": 0}),
 )

@@ -22,7 +22,8 @@ ROLES: dict[str, Role] = dict.fromkeys(CLASSES, "subject")
 ROLES |= {"background": "scenery", "clothes": "scenery", "others": "occluder", "front": "occluder"}
 
 SKIN = ("face", "beard", "eyes", "lips", "neck")
-HEAD = ("face", "beard", "eyes", "lips", "mouth", "glasses", "ears", "hair", "hat")
+FACE = ("face", "beard", "eyes", "lips", "mouth", "glasses")
+HEAD = (*FACE, "ears", "hair", "hat")
 
 # Redrawing would turn the head a little further, but it roughens the skin and changes the person.
 TURN = Effect(moves=(*HEAD, "neck"), drags=("clothes", "front", "background"))
@@ -44,11 +45,16 @@ AGE = Effect(
     smooths=("face", "neck"),
     deepens=("face", "neck"),
 )
-GENDER = Effect(renews=HEAD, replaces=("hair", "hat", "beard"), keeps=("glasses", "hat"), fibres=True)
-BEARD = Effect(replaces=("beard",), keeps=("lips", "mouth", "hair", "ears"))
-GLASSES = Effect(replaces=("glasses",), keeps=("eyes", "hair"))
+GENDER = Effect(
+    renews=HEAD, fits=FACE, replaces=("hair", "hat", "beard"), keeps=("glasses", "hat"), fibres=True
+)
+BEARD = Effect(
+    renews=("beard",), replaces=("beard",), fits=FACE, keeps=("lips", "mouth", "hair", "ears", "glasses")
+)
+GLASSES = Effect(overlays=("glasses",), fits=FACE, keeps=("eyes",))
+SUNGLASSES = Effect(replaces=("glasses",), keeps=("eyes", "hair"))
 HAT = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"), fibres=True)
-BALDNESS = HAT.model_copy(update={"renews": HAT.replaces, "swaps_beyond": 0.25})
+BALDNESS = HAT.model_copy(update={"renews": ("hair", "hat", "ears"), "fits": FACE, "swaps_beyond": 0.25})
 HAIR_COLOUR = Effect(paints=("hair",), fibres=True)
 LIPSTICK = Effect(recolours=("lips",))
 EYES = Effect(replaces=("eyes",), keeps=("glasses",))

@@ -1,0 +1,63 @@
+"""Place a drawing that is to be used in one piece. It moves as a whole, and bends only where it joins the photo."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from styleflow_core.compositing.materials import Materials
+from styleflow_core.compositing.optical_flow import fitted
+from styleflow_core.networks.maps import blur, dilate, displaced, distance_to, ramp
+
+AFFINE = (0, 0), (1, 0), (0, 1)
+RENEWED = 0.25
+# As shares of the frame's side.
+RIM = 0.01
+SMOOTHING = 0.04
+FURTHEST = 0.08  # an outline that is further off is that of something else
+
+
+def placed(materials: Materials) -> Materials:
+    effect, side = materials.effect, materials.side
+    changing = {*effect.replaces, *effect.overlays}
+    _, before, after = materials.masks(materials.subject_without(changing))
+    same = ramp(torch.minimum(before, after), 0.5, 0.9) * materials.drawn
+    same = same * (1 - dilate(torch.maximum(*materials.masks(changing)[1:]), 2 * RIM * side)).clamp_min(0)
+    whole = fitted(materials.flow, same > 0.5, AFFINE, side)
+    shift = -displaced(whole, -whole)
+    if effect.fits and effect.renews:
+        staying = same * materials.photo.mask(set(effect.fits) - set(effect.renews), materials.coarse)
+        shift = shift + _spread(-displaced(materials.flow, shift) - shift, staying, SMOOTHING * side / 2, 0.2)
+        # An outline that is renewed too need not meet the photo's, and keeps most of its own shape.
+        share = RENEWED if set(effect.fits) <= set(effect.renews) else 1
+        shift = shift.lerp(_fitted_to_outline(materials, shift), share)
+    return replace(materials, after=materials.after.displaced(shift), drawn=displaced(materials.drawn, shift))
+
+
+def _fitted_to_outline(materials: Materials, shift: Tensor) -> Tensor:
+    """Where the photo's outline is its own, and not that of something in front which is to go."""
+    effect, side, photo = materials.effect, materials.side, materials.photo
+    own, _, drawn = materials.masks(effect.fits)
+    hiding = {*effect.replaces, *effect.renews, *materials.kept} - {*effect.fits}
+    beside = [*materials.named("scenery"), *materials.subject_without({*effect.fits, *hiding})]
+    rim = dilate(ramp(own, 0.4, 0.6), RIM * side / 2) * dilate(
+        ramp(photo.mask(beside, materials.coarse), 0.4, 0.6), RIM * side / 2
+    )
+    wanted, outside = _outside(own) - RIM * side / 3, _outside(drawn)
+    for smoothing in (2 * SMOOTHING, SMOOTHING):
+        now = displaced(outside, shift)
+        outwards = torch.cat(torch.gradient(blur(now, RIM * side), dim=(3, 2)), 1)
+        weights = rim * materials.drawn * ramp((now - wanted).abs(), FURTHEST * side, FURTHEST * side / 2)
+        shift = shift + _spread((wanted - now) * outwards, weights, smoothing * side, 0.02)
+    return shift
+
+
+def _outside(mask: Tensor) -> Tensor:
+    """The distance to the outline, negative within it."""
+    longest = sum(mask.shape)
+    return (distance_to(mask) - distance_to(1 - mask)).clamp(-longest, longest)
+
+
+def _spread(shift: Tensor, weights: Tensor, sigma: float, least: float) -> Tensor:
+    """Smoothed, and fading to nothing where the weights thin out below `least`."""
+    return blur(weights * shift, sigma) / (blur(weights, sigma) + least)
