@@ -5,10 +5,12 @@ from torch import Tensor
 
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.compositing.toning import like_the_photo
-from styleflow_core.compositing.uncovering import EDGE, TRACE, hull
-from styleflow_core.networks.maps import blur, distance_to, mean_over, ramp, smooth_ramp
+from styleflow_core.compositing.uncovering import EDGE
+from styleflow_core.networks.maps import blur, closed, distance_to, mean_over, ramp, smooth_ramp
 from styleflow_core.networks.resizing import resize
 
+TRACE = 0.015  # of a mask, which is never sure of a thin thing
+GAP = 0.07  # of the frame's side: half the widest break in the thing that is closed
 DARK = 0.6, 0.4  # times the brightness of the surface that it rests on
 
 
@@ -16,7 +18,10 @@ def overlay(materials: Materials) -> tuple[Tensor, Tensor]:
     """The picture, and how much of the photo's detail each place kept."""
     fine, edge, photo = materials.fine, EDGE * materials.side, materials.photo.picture
     mask = materials.after.mask(materials.effect.overlays, materials.coarse)
-    inside, kept = hull(mask, materials.side), torch.maximum(*materials.masks(materials.kept)[::2])
+    inside, kept = (
+        closed(mask > TRACE, GAP * materials.side),
+        torch.maximum(*materials.masks(materials.kept)[::2]),
+    )
     near = (
         smooth_ramp(blur(distance_to(inside), edge / 2), 2 * edge, 0) * materials.unhidden * materials.drawn
     )

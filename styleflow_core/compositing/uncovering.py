@@ -11,19 +11,12 @@ from styleflow_core.networks.resizing import resize
 # As shares of the frame's side.
 EDGE = 0.008  # how far a region's outline may be off
 SHADOW = 0.03  # how far a thing's shadow reaches
-WISPS = 0.2  # and its loose strands
+WISPS = 0.3  # and its loose strands
 MOST_UNCOVERED = 0.17  # of the frame's area: more invented scenery than this does not look real
 SECOND_KIND = 10  # the weight of any other kind of scenery, whose outline must be invented too
 FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
-TRACE = 0.015  # of such a mask: the least that outlines a thing
-GAP = 0.07  # of the frame's side: half the widest break in that outline
 MARK = 0.012, 0.025  # on the pictures' scale: how far a mark stands out
 PLAIN = 0.025  # the share of plain scenery that may be marks
-
-
-def hull(mask: Tensor, side: float) -> Tensor:
-    """A thin thing, and all that it encloses."""
-    return (distance_to((distance_to(0.5 * mask / TRACE) > GAP * side).float()) > GAP * side).float()
 
 
 def can_go(materials: Materials, going: Tensor) -> bool:
@@ -63,6 +56,6 @@ def _wisps(materials: Materials, uncovered: Tensor) -> Tensor:
     for name in materials.named("scenery"):
         region = erode(ramp(materials.photo.mask([name], materials.coarse), 0.5, 0.8), 2 * EDGE * side)
         marks = ramp((shade - continued(shade, region, 2 * EDGE * side)).abs(), *MARK)
-        beyond = region * ((away / (WISPS * side) - 1.25).abs() < 0.5)
+        beyond = region * (away > WISPS * side / 2)
         found = found + region * marks * (mean_over(marks, beyond) < PLAIN)
     return dilate(found * (away < WISPS * side), SHADOW * side)

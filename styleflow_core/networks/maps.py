@@ -71,6 +71,11 @@ def distance_to(mask: Tensor) -> Tensor:
     return _each(lambda a: cv2.distanceTransform((a <= 0.5).astype(np.uint8), cv2.DIST_L2, 5), mask)
 
 
+def closed(mask: Tensor, reach: float) -> Tensor:
+    """1 in the mask, and in its gaps and hollows of up to twice that width."""
+    return (distance_to((distance_to(mask.float()) > reach).float()) > reach).float()
+
+
 def displaced(x: Tensor, shift: Tensor) -> Tensor:
     """At each place, what `x` has `shift` (1, 2, h, w) away. That is in its own pixels, and may be coarser than `x`."""
     import cv2
