@@ -6,7 +6,7 @@ import torch
 
 from styleflow_core.compositing.materials import Composite, Materials
 from styleflow_core.compositing.moving import move, unsmeared
-from styleflow_core.compositing.overlaying import overlay
+from styleflow_core.compositing.overlaying import overlay, with_hulls
 from styleflow_core.compositing.placing import placed
 from styleflow_core.compositing.recolouring import recolour
 from styleflow_core.compositing.redrawing import redraw
@@ -20,7 +20,8 @@ def composite(materials: Materials, /) -> Composite:
         return swap(materials)
     if materials.effect.turns:
         return turn(materials)
-    if materials.effect.is_in_one_piece:
+    effect, materials = materials.effect, with_hulls(materials)
+    if effect.is_in_one_piece:
         materials, shift, frame_shift = placed(materials), None, torch.zeros(2)
     else:
         materials, shift, frame_shift = move(materials)
@@ -28,7 +29,7 @@ def composite(materials: Materials, /) -> Composite:
     picture, detail, rest = materials.photo.picture, None, materials.without_renewals()
     if rest.effect.redraws or rest.effect.replaces:
         picture, detail = redraw(rest, torch.ones(()) if shift is None else unsmeared(shift))
-    for names, operation in ((materials.effect.renews, renew), (materials.effect.overlays, overlay)):
+    for names, operation in ((effect.renews, renew), ({*effect.overlays} - {*effect.renews}, overlay)):
         if names:
             picture, kept = operation(replace(materials, photo=replace(materials.photo, picture=picture)))
             detail = kept if detail is None else detail * kept

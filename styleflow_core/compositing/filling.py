@@ -1,5 +1,6 @@
 """Fill scenery that an edit uncovers with patches of what lies around it (Wexler, Shechtman and Irani 2007)."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from styleflow_core.compositing.materials import Materials, Segmented
-from styleflow_core.networks.maps import blur, continued, distance_to, ramp, size_of
+from styleflow_core.networks.maps import blur, closed, continued, distance_to, ramp, size_of
 from styleflow_core.networks.resizing import resize
 
 SIDE = 64  # of the frame, in the pixels on which patches are compared
@@ -15,13 +16,14 @@ SMALL_PATCHES_SIDE = 112
 PATCH, STRIDE = 7, 3
 TEXTURE = 0.03  # of the frame's side: what is wider than this is colour, and not texture
 NEARNESS = 0.4  # a patch from a whole frame away counts as this much off in colour
+BRIDGE = 0.15  # of the frame's side: half the widest gap in a lesser kind of scenery that is closed
 STRAIGHT = 0.004  # what the smooth fill counts for, beside a straight edge that is one pixel away
 TRUST = 0.1, 0.2, 0.4, 0.6  # for each round, how much the last guess counts beside known pixels
 
 
 def filled(materials: Materials, hole: Tensor) -> Tensor:
     """The photo's scenery, continued through a coarse `hole` and behind the subject."""
-    smooth, patched, known = _fills(materials, hole, SIDE)
+    smooth, patched, known = _fills(materials, hole, SIDE, _along_lines)
     depth = ramp(distance_to(known), PATCH, 2 * PATCH)  # deep in a hole, patches only repeat
     return patched.lerp(smooth, resize(depth, materials.fine))
 
@@ -32,12 +34,14 @@ def textured(materials: Materials, hole: Tensor) -> Tensor:
     scenery = {"scenery": materials.photo.mask(materials.named("scenery"), materials.coarse)}
     photo = Segmented(materials.photo.picture, scenery)
     merged = replace(materials, photo=photo, roles={"scenery": "scenery"})
-    smooth, patched, _ = _fills(merged, hole, SMALL_PATCHES_SIDE)
+    smooth, patched, _ = _fills(merged, hole, SMALL_PATCHES_SIDE, continued)
     sigma = TEXTURE * materials.fine_side
     return patched + blur(smooth - patched, sigma)
 
 
-def _fills(materials: Materials, hole: Tensor, side: int) -> tuple[Tensor, Tensor, Tensor]:
+def _fills(
+    materials: Materials, hole: Tensor, side: int, smoothly: Callable[[Tensor, Tensor], Tensor]
+) -> tuple[Tensor, Tensor, Tensor]:
     """A smooth fill, one of patches, and a small mask of the scenery that they come from."""
     photo, names = materials.photo, materials.named("scenery")
     size = tuple(max(round(length * min(side / materials.side, 1)), PATCH) for length in materials.coarse)
@@ -47,10 +51,12 @@ def _fills(materials: Materials, hole: Tensor, side: int) -> tuple[Tensor, Tenso
     known = ramp(kinds.sum(1, keepdim=True) - hole, 0.7, 0.95)
     if not known.any():
         return photo.picture, photo.picture, known
-    # What lies in the hole is the kind that lies nearest.
-    kinds = (12 * continued(kinds, known, 1.5)).softmax(1)
+    # What lies in the hole is the kind that lies nearest. But lesser kinds, such as clothes, only close their gaps.
+    is_main = kinds.sum((2, 3), keepdim=True) == kinds.sum((2, 3)).max()
+    bridged = closed((kinds * is_main).sum(1, keepdim=True) + hole < 0.5, BRIDGE * side)
+    kinds = (12 * (continued(kinds, known, 1.5) + is_main * (1 - blur(bridged, 0.7)))).softmax(1)
     small = resize(photo.picture, size)
-    smooth = torch.stack([kind * _along_lines(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
+    smooth = torch.stack([kind * smoothly(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
     places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / side
     guess = torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1)
     return resize(guess[:, :3], materials.fine), _patched(photo.picture, guess, known, hole), known

@@ -37,22 +37,14 @@ class Layers:
 
     @cached_property
     def subject(self) -> Tensor:
-        """In the drawing, less the wisps and trinkets that hang free. They would float beside the photo's."""
-        subject = self._part[2] + self._rest[2]
-        return subject * ramp(blur(subject, 2 * self._edge), 0.25, 0.45)
+        """In the drawing."""
+        return self._drawn_part + self._rest[2]
 
     @cached_property
     def upper(self) -> Tensor:
         """Where the drawn part shows, as far as it reaches."""
-        materials, side = self.materials, self.materials.side
-        changed = torch.maximum(self._gone * self._part[2], self._renewed[2]) * self._coarse_dome
-        # A sliver along an outline is only the two pictures' disagreement.
-        changed = changed * dilate(ramp(blur(changed, 1.5 * self._edge), 0.5, 0.6), 2 * self._edge)
-        enclosed = changed.maximum(closed(changed > 0.5, JOIN * side) * self._part[0])
-        wanted = smooth_ramp(distance_to(enclosed), JOIN * side, self._edge) * (1 - materials.kept_mask)
-        subject = self._part[2] + self._rest[2] + 1e-6
-        is_part = ramp(continued(self._part[2] / subject, subject), 0.2, 0.6)
-        return wanted.maximum(ramp(changed, 0.5, 0.9)) * is_part * materials.unhidden
+        subject = self.subject + 1e-6
+        return self._wanted * ramp(continued(self._drawn_part / subject, subject), 0.2, 0.6)
 
     @cached_property
     def lower(self) -> Tensor:
@@ -61,35 +53,46 @@ class Layers:
         uncovered = ramp(materials.photo.mask({*effect.fits} & {*effect.renews}, materials.coarse), *FAINT)
         area = ramp(blur(self._rest[0] + uncovered * self.subject * materials.drawn, self._edge), 0.45, 0.85)
         near = smooth_ramp(distance_to(uncovered), REACH * side, JOIN * side / 2)
-        return area * near * (1 - materials.kept_mask * (1 - self._gone)) * materials.unhidden
+        return area * near * (1 - self._kept) * materials.unhidden
 
     @property
     def lower_colours(self) -> Tensor:
         """Fine: the drawing, with its surface continued to where it shows something else."""
         materials, picture = self.materials, self.materials.after.picture
-        sure = erode(ramp(self.subject, 0.7, 0.95), self._edge) * materials.drawn
+        surface = self._rest[2] + materials.after.mask(materials.effect.fits, materials.coarse)
+        sure = erode(ramp(surface, 0.7, 0.95), self._edge) * materials.drawn
         smooth = continued(resize(picture, materials.coarse), sure * self._rest[2] + 1e-6, self._edge)
         return resize(smooth, materials.fine).lerp(picture, resize(blur(sure, self._edge), materials.fine))
 
     @cached_property
     def staying(self) -> Tensor:
-        return self._part[0] + self._rest[0] - self._renewed[0]
+        return self._part[0] + self._rest[0] - self._renewed[0] - self._overdrawn
 
     @cached_property
     def hole(self) -> Tensor:
-        covered = self._part[2] * self.subject * self._coarse_dome
-        return hole_left(self.materials, self._gone, self.staying + self.lower, covered)
+        covered = self._drawn_part * self._coarse_dome
+        gone = self._gone.maximum(self._overdrawn)
+        return hole_left(self.materials, gone, self.staying + self.lower, covered)
+
+    @property
+    def shaded(self) -> Tensor:
+        """Where the old part may have cast a shadow on the photo's own surface."""
+        materials, side = self.materials, self.materials.side
+        surface = torch.minimum(*materials.masks({*materials.effect.fits} - materials.kept)[::2])
+        near = smooth_ramp(distance_to(self._gone), 2.5 * JOIN * side, JOIN * side)
+        return near * ramp(blur(surface, self._edge), 0.7, 1) * materials.drawn * materials.unhidden
 
     @property
     def joint(self) -> Tensor:
-        """Where the outline is pieced together: beside the rest of the subject, with nothing large drawn there."""
+        """Where the outline is pieced together: beside the photo's own, and clear of things that are drawn whole."""
         materials, effect, side = self.materials, self.materials.effect, self.materials.side
-        loose = (
-            materials.after.mask({*effect.replaces} - {*effect.fits}, materials.coarse) * self._coarse_dome
+        whole = materials.after.mask({*effect.renews} - {*effect.fits}, materials.coarse) * self._coarse_dome
+        clear = smooth_ramp(
+            distance_to(ramp(blur(whole, 2 * self._edge), 0.3, 0.9)), SHADOW * side / 2, JOIN * side
         )
-        beside = smooth_ramp(distance_to(ramp(self._rest[0], 0.4, 0.6)), 3 * JOIN * side, 2 * JOIN * side)
+        beside = smooth_ramp(distance_to(self.staying), 3 * JOIN * side, 2 * JOIN * side)
         bared = smooth_ramp(distance_to(self.hole), JOIN * side, SHADOW * side / 2)
-        return beside * bared * ramp(blur(loose, SHADOW * side), 0.4, 0.25) * materials.unhidden
+        return clear * beside * bared * materials.unhidden
 
     @cached_property
     def dome(self) -> Tensor:
@@ -97,7 +100,7 @@ class Layers:
         materials, edge, new = self.materials, self._edge, self._renewed[2]
         side, drawn = materials.side, materials.drawn
         framed, soft = ramp(drawn, 0, 0.3), blur(new, edge)
-        swell = blur(new * framed, DOME * side)
+        swell = blur(new * (0.12 + framed), DOME * side)
         is_cut = erode(new, 2 * edge).maximum(framed) * swell > 0.1  # and does not merely touch the edge
         ends = soft * (1 - soft) * framed * (1 - erode(drawn, edge))
         height = (swell - continued(swell, ends + 1e-6, DOME * side)).where(is_cut, -0.1)
@@ -105,6 +108,31 @@ class Layers:
         gaps = strands(materials.after.picture, 2 * materials.fine_side).clamp(-1, 0)
         beyond = ramp(resize(height, materials.fine) + FRAY * gaps, -1.2 * FRAY, 0)
         return resize(erode(drawn, edge), materials.fine).maximum(beyond)
+
+    @cached_property
+    def _wanted(self) -> Tensor:
+        materials, side = self.materials, self.materials.side
+        changed = torch.maximum(self._gone * self._part[2], self._renewed[2]) * self._coarse_dome
+        # A sliver along an outline is only the two pictures' disagreement.
+        changed = changed * dilate(ramp(blur(changed, 1.5 * self._edge), 0.5, 0.6), 2 * self._edge)
+        enclosed = changed.maximum(closed(changed > 0.5, 2 * JOIN * side) * self._part[0])
+        near = smooth_ramp(distance_to(enclosed), JOIN * side, 1.5 * self._edge) * (1 - self._kept)
+        return near.maximum(ramp(changed, 0.5, 0.9)) * materials.unhidden
+
+    @cached_property
+    def _kept(self) -> Tensor:
+        """But not its rim, where the old part lay over it."""
+        return self.materials.kept_mask * smooth_ramp(distance_to(self._gone), self._edge, 3 * self._edge)
+
+    @cached_property
+    def _overdrawn(self) -> Tensor:
+        """Where the photo's own part gives way to the drawn one, even if that is smaller."""
+        return (self._part[0] - self._renewed[0]) * ramp(self._wanted, 0.7, 1)
+
+    @cached_property
+    def _drawn_part(self) -> Tensor:
+        """Less the wisps and trinkets that hang free. They would float beside the photo's own outline."""
+        return self._part[2] * ramp(blur(self._part[2], 2.5 * self._edge), 0.27, 0.42)
 
     @cached_property
     def _coarse_dome(self) -> Tensor:

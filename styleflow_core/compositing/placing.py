@@ -10,7 +10,7 @@ from styleflow_core.compositing.optical_flow import fitted
 from styleflow_core.networks.maps import blur, dilate, displaced, distance_to, ramp
 
 AFFINE = (0, 0), (1, 0), (0, 1)
-RENEWED = 0.25
+RENEWED = 0.15  # of the gap, in each round: an outline that is to go matters little
 # As shares of the frame's side.
 RIM = 0.01
 SMOOTHING = 0.04
@@ -28,9 +28,7 @@ def placed(materials: Materials) -> Materials:
     if effect.fits and effect.renews:
         staying = same * materials.photo.mask(set(effect.fits) - set(effect.renews), materials.coarse)
         shift = shift + _spread(-displaced(materials.flow, shift) - shift, staying, SMOOTHING * side / 2, 0.2)
-        # An outline that is renewed too need not meet the photo's, and keeps most of its own shape.
-        share = RENEWED if set(effect.fits) <= set(effect.renews) else 1
-        shift = shift.lerp(_fitted_to_outline(materials, shift), share)
+        shift = _fitted_to_outline(materials, shift)
     return replace(materials, after=materials.after.displaced(shift), drawn=displaced(materials.drawn, shift))
 
 
@@ -43,12 +41,16 @@ def _fitted_to_outline(materials: Materials, shift: Tensor) -> Tensor:
     rim = dilate(ramp(own, 0.4, 0.6), RIM * side / 2) * dilate(
         ramp(photo.mask(beside, materials.coarse), 0.4, 0.6), RIM * side / 2
     )
+    rim = rim * (distance_to(photo.mask(effect.overlays, materials.coarse)) > 2 * RIM * side)
     wanted, outside = _outside(own) - RIM * side / 3, _outside(drawn)
+    pull = 1 - (1 - RENEWED) * dilate(
+        photo.mask({*effect.renews} & {*effect.fits}, materials.coarse), RIM * side
+    )
     for smoothing in (2 * SMOOTHING, SMOOTHING):
         now = displaced(outside, shift)
         outwards = torch.cat(torch.gradient(blur(now, RIM * side), dim=(3, 2)), 1)
         weights = rim * materials.drawn * ramp((now - wanted).abs(), FURTHEST * side, FURTHEST * side / 2)
-        shift = shift + _spread((wanted - now) * outwards, weights, smoothing * side, 0.02)
+        shift = shift + _spread(pull * (wanted - now) * outwards, weights, smoothing * side, 0.02)
     return shift
 
 

@@ -43,8 +43,11 @@ def _whole(materials: Materials) -> tuple[Tensor, Tensor]:
     hole = layers.hole.maximum(joint.cut_off)
     photo, scenery = materials.photo.picture, with_hole_filled(materials, hole)
     behind = photo.lerp(scenery, resize(layers.hole / hole.clamp_min(1e-6), fine))
-    picture, detail = _shown(materials, behind, colours, share)
-    return joint.smoothed(picture, scenery), detail * (1 - resize(hole, fine))
+    colours = _toned(materials, colours, share)
+    picture = behind.lerp(colours, share)
+    shadow = blur(layers.shaded * resize(colours - picture, materials.coarse), 1.5 * EDGE * materials.side)
+    picture = picture + resize(layers.shaded * shadow.clamp_min(0), fine) * (1 - share)
+    return joint.smoothed(picture, scenery), (1 - share) * (1 - resize(hole, fine))
 
 
 def _within(materials: Materials, stuck: Set[str]) -> tuple[Tensor, Tensor]:
@@ -54,13 +57,12 @@ def _within(materials: Materials, stuck: Set[str]) -> tuple[Tensor, Tensor]:
     inside = smooth_ramp(distance_to(1 - torch.minimum(photo, after)), EDGE * side / 2, JOIN * side)
     near = smooth_ramp(distance_to(torch.minimum(old, new)), JOIN * side, EDGE * side)
     share = resize(blur(inside * near, EDGE * side) * materials.drawn * materials.unhidden, materials.fine)
-    picture, detail = _shown(materials, materials.photo.picture, materials.after.picture, share)
+    picture = materials.photo.picture.lerp(_toned(materials, materials.after.picture, share), share)
     # No mask has the tips of a drawn fringe. Near one, nothing may darken the photo.
     drawn = materials.after.mask(stuck, materials.coarse)
     fringe = smooth_ramp(distance_to(erode(drawn * photo, EDGE * side)), 2 * JOIN * side, JOIN * side)
-    return picture.lerp(picture.maximum(materials.photo.picture), resize(fringe, materials.fine)), detail
+    return picture.lerp(picture.maximum(materials.photo.picture), resize(fringe, materials.fine)), 1 - share
 
 
-def _shown(materials: Materials, behind: Tensor, colours: Tensor, share: Tensor) -> tuple[Tensor, Tensor]:
-    seam = ramp(resize(share, materials.coarse), 1, 0.7)
-    return behind.lerp(like_the_photo(materials, colours, seam), share), 1 - share
+def _toned(materials: Materials, colours: Tensor, share: Tensor) -> Tensor:
+    return like_the_photo(materials, colours, seam=ramp(resize(share, materials.coarse), 1, 0.7))

@@ -5,8 +5,8 @@ from torch import Tensor
 
 from styleflow_core.compositing.grain import grain
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.compositing.uncovering import EDGE
-from styleflow_core.networks.maps import blur, continued, erode, ramp
+from styleflow_core.compositing.uncovering import EDGE, SHADOW
+from styleflow_core.networks.maps import blur, continued, distance_to, erode, ramp
 from styleflow_core.networks.resizing import resize
 
 BROAD, NARROW = 0.12, 0.03  # of the frame's side: the smoothing of the gain, everywhere and along a seam
@@ -23,6 +23,7 @@ def like_the_photo(materials: Materials, colours: Tensor, seam: Tensor) -> Tenso
         resize(each.picture, materials.coarse) + BLACK for each in (materials.photo, materials.after)
     )
     gain = continued(photo, same + 1e-6, BROAD * side) / continued(after, same + 1e-6, BROAD * side)
-    weights = same * seam
+    shadow = distance_to(materials.photo.mask(effect.replaces, materials.coarse)) < SHADOW * side
+    weights = same * seam * ~shadow
     wanted, got = (blur(weights * each, NARROW * side) + 0.05 * BLACK for each in (photo, after * gain))
     return (colours + BLACK) * resize(gain * wanted / got, materials.fine) - BLACK + grain(materials)

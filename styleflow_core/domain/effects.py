@@ -62,7 +62,7 @@ class Effect(Frozen):
     def for_rise(self, rise: float) -> Self:
         if self.overlays and rise < 0:
             going = {key: (*getattr(self, key), *self.overlays) for key in ("renews", "replaces")}
-            return self.model_copy(update={**going, "overlays": ()}).for_rise(rise)
+            return self.model_copy(update=going)
         return self.model_copy(update={"swaps": (), "renews": ()}) if abs(rise) < self.swaps_beyond else self
 
     @classmethod

@@ -51,7 +51,7 @@ GENDER = Effect(
 BEARD = Effect(
     renews=("beard",), replaces=("beard",), fits=FACE, keeps=("lips", "mouth", "hair", "ears", "glasses")
 )
-GLASSES = Effect(overlays=("glasses",), fits=FACE, keeps=("eyes",))
+GLASSES = Effect(overlays=("glasses",), fits=FACE, keeps=("eyes", "hair", "hat", "ears", "neck"))
 SUNGLASSES = Effect(replaces=("glasses",), keeps=("eyes", "hair"))
 HAT = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"), fibres=True)
 BALDNESS = HAT.model_copy(update={"renews": ("hair", "hat", "ears"), "fits": FACE, "swaps_beyond": 0.25})
