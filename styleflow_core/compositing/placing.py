@@ -27,7 +27,9 @@ def placed(materials: Materials) -> Materials:
     shift = -displaced(whole, -whole)
     if effect.fits and effect.renews:
         staying = same * materials.photo.mask(set(effect.fits) - set(effect.renews), materials.coarse)
-        shift = shift + _spread(-displaced(materials.flow, shift) - shift, staying, SMOOTHING * side / 2, 0.2)
+        further = -displaced(materials.flow, shift) - shift
+        likely = (-further.square().sum(1, keepdim=True) / (2 * RIM * side) ** 2).exp()  # or a false match
+        shift = shift + _spread(further, staying * likely, SMOOTHING * side / 2, 0.2)
         shift = _fitted_to_outline(materials, shift)
     return replace(materials, after=materials.after.displaced(shift), drawn=displaced(materials.drawn, shift))
 

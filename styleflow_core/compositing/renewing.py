@@ -45,8 +45,8 @@ def _whole(materials: Materials) -> tuple[Tensor, Tensor]:
     behind = photo.lerp(scenery, resize(layers.hole / hole.clamp_min(1e-6), fine))
     colours = _toned(materials, colours, share)
     picture = behind.lerp(colours, share)
-    shadow = blur(layers.shaded * resize(colours - picture, materials.coarse), 1.5 * EDGE * materials.side)
-    picture = picture + resize(layers.shaded * shadow.clamp_min(0), fine) * (1 - share)
+    shadow = blur(resize(colours - picture, materials.coarse), EDGE * materials.side).clamp_min(0)
+    picture = picture + resize(layers.shaded * shadow, fine)
     return joint.smoothed(picture, scenery), (1 - share) * (1 - resize(hole, fine))
 
 
