@@ -72,7 +72,9 @@ class Layers:
     def hole(self) -> Tensor:
         covered = self._drawn_part * self._coarse_dome
         gone = self._gone.maximum(self._overdrawn)
-        return hole_left(self.materials, gone, self.staying + self.lower, covered)
+        return hole_left(
+            self.materials, gone, self.staying + self.lower + erode(covered, self._edge), covered
+        )
 
     @property
     def shaded(self) -> Tensor:
@@ -85,8 +87,8 @@ class Layers:
     @property
     def joint(self) -> Tensor:
         """Where the outline is pieced together: beside the photo's own, and clear of things that are drawn whole."""
-        materials, effect, side = self.materials, self.materials.effect, self.materials.side
-        whole = materials.after.mask({*effect.renews} - {*effect.fits}, materials.coarse) * self._coarse_dome
+        materials, side = self.materials, self.materials.side
+        whole = self._outer[2] * self._coarse_dome + materials.kept_mask
         clear = smooth_ramp(
             distance_to(ramp(blur(whole, 2 * self._edge), 0.3, 0.9)), SHADOW * side / 2, JOIN * side
         )
@@ -127,7 +129,13 @@ class Layers:
     @cached_property
     def _overdrawn(self) -> Tensor:
         """Where the photo's own part gives way to the drawn one, even if that is smaller."""
-        return (self._part[0] - self._renewed[0]) * ramp(self._wanted, 0.7, 1)
+        beside = distance_to(self._outer[0]) < JOIN * self.materials.side
+        return (self._part[0] - self._renewed[0]) * ramp(self._wanted, 0.7, 1) * beside
+
+    @cached_property
+    def _outer(self) -> tuple[Tensor, Tensor, Tensor]:
+        """What is renewed around the regions that fit."""
+        return self.materials.masks({*self.materials.effect.renews} - {*self.materials.effect.fits})
 
     @cached_property
     def _drawn_part(self) -> Tensor:

@@ -1,6 +1,6 @@
 """Several edits are shown one on top of another, so that one's side effects never show through another's regions.
 
-A renewal follows the smaller edits, since its drawing has them already. Edits that move the whole subject come last:
+Overlays and renewals follow the smaller edits, since their drawings have those already. Edits that move the whole subject come last:
 they only warp the picture, and so carry along what the others drew.
 """
 
@@ -32,7 +32,9 @@ def in_stages(rises: Rises, effects: Sequence[Effect]) -> list[Rises]:
     """One stage for all, if the steps are not known or the subject is turned or swapped as one solid thing."""
     if any(rise.step is None for rise in rises) or any(effect.turns or effect.swaps for effect in effects):
         return [rises]
-    pairs = sorted(zip(rises, effects, strict=True), key=lambda pair: len(pair[1].renews))
+    pairs = sorted(
+        zip(rises, effects, strict=True), key=lambda pair: len({*pair[1].renews} ^ {*pair[1].overlays})
+    )
     last = tuple(rise for rise, effect in pairs if effect.drags)
     first = [(rise,) for rise, effect in pairs if not effect.drags]
     return [*first, last] if last else [*first]
