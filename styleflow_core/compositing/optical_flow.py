@@ -30,7 +30,7 @@ def optical_flow(pictures: Sequence[Tensor]) -> Tensor:
 
 
 def fitted(flow: Tensor, known: Tensor, powers: Sequence[tuple[int, int]], side: float) -> Tensor:
-    """A polynomial with these powers of x and y, by least squares that are reweighted so that false matches drop out."""
+    """A polynomial in these powers of x and y, by least squares that are reweighted to drop false matches."""
     inside = known.flatten()
     if inside.sum() < len(powers):
         return torch.zeros_like(flow)

@@ -1,7 +1,7 @@
 """Several edits are shown one on top of another, so that one's side effects never show through another's regions.
 
-Overlays and renewals follow the smaller edits, since their drawings have those already. Edits that move the whole subject come last:
-they only warp the picture, and so carry along what the others drew.
+Overlays and renewals follow the smaller edits, since their drawings have those already. Edits that move the whole
+subject come last: they only warp the picture, and so carry along what the others drew.
 """
 
 from collections.abc import Sequence

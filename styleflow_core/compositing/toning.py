@@ -1,4 +1,4 @@
-"""Give a drawing that is used in one piece the photo's tone and grain. The tone is a gain, so that black stays black."""
+"""Give a drawing that is used in one piece the photo's grain and tone: a gain, so that black stays black."""
 
 import torch
 from torch import Tensor

@@ -216,3 +216,45 @@ def test_a_swap_leaves_sharp_ground_and_a_shadow_and_keeps_the_photos_paint():
     assert picture[..., 126:164, 106:150].mean() == pytest.approx(0.3, abs=0.05)
     assert picture[..., 170:172, 110:146].mean() < -0.65
     assert torch.equal(picture[..., :80, :], photo.picture[..., :80, :])
+
+
+OVERLAY = Effect(overlays=("cover",), fits=("body", "cover"))
+
+
+def framed(inside=0.0):
+    """A dark ring on the body, whose mask misses a piece of it. `inside` is a reflection in it."""
+    layer = scene(cover=((slice(110, 134), slice(104, 152)), -0.8))
+    picture, ring = layer.picture.clone(), layer.regions["cover"].clone()
+    picture[..., 113:131, 107:149] = scene().picture[..., 113:131, 107:149] + inside
+    ring[..., 113:131, 107:149] = ring[..., 131:134, 122:134] = 0
+    return Segmented(picture, {**layer.regions, "cover": ring, "body": scene().regions["body"] - ring})
+
+
+def test_an_overlay_is_whole_and_straight_though_its_mask_has_a_gap_and_the_flow_a_kink():
+    photo, flow = scene(1), torch.zeros(1, 2, *SIZE)
+    flow[:, 1, 136:150, 110:130] = 5
+    picture = result(photo, scene(), framed(), OVERLAY, flow, rise=1)
+    assert picture[..., 131:134, 105:151].mean(2).max() < -0.5
+    assert torch.equal(picture[..., 140:, :], photo.picture[..., 140:, :])
+
+
+def test_an_overlay_that_goes_takes_its_reflections_along():
+    picture = result(framed(inside=0.5), framed(), scene(), OVERLAY.for_rise(-1), rise=-1)
+    assert (picture - scene().picture).abs().max() < 0.08
+
+
+def test_a_drawing_is_bent_until_its_outline_meets_the_photos():
+    chin = (slice(150, 170), slice(80, 176))
+    after = scene(body=((slice(90, 170), slice(86, 170)), 0.3), cover=((chin[0], slice(86, 170)), -0.9))
+    effect = Effect(renews=("cover",), replaces=("cover",), fits=("body", "cover"))
+    assert result(scene(), scene(), after, effect)[..., 155:166, 82:86].mean() < -0.6
+
+
+def test_a_drawn_black_loses_its_blue():
+    def warm(layer):
+        return replace(layer, picture=(layer.picture + 1) * torch.tensor([1.2, 1, 0.8]).view(3, 1, 1) - 1)
+
+    after = warm(scene(cover=(COVER, -0.7)))
+    after.picture[:, 2, *COVER] += 0.3
+    red, _, blue = result(warm(scene()), warm(scene()), after, RENEWAL)[0, :, 76:86, 100:156].mean((1, 2))
+    assert blue - red < 0.04 < (after.picture[0, 2] - after.picture[0, 0])[COVER].mean() / 3

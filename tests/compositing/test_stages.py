@@ -9,6 +9,7 @@ EFFECTS = {
     "yaw": Effect(moves=("body",), drags=("ground",)),
     "kind": Effect(renews=("body",)),
     "pitch": Effect(moves=("body",), drags=("ground",)),
+    "lens": Effect(overlays=("rim",)),
     "spots": Effect(redraws=("body",)),
 }
 
@@ -17,9 +18,9 @@ def names(rises, effects):
     return [[rise.name for rise in stage] for stage in in_stages(tuple(rises), list(effects))]
 
 
-def test_renewals_follow_smaller_edits_and_whole_moves_come_last_together():
+def test_renewals_and_overlays_follow_smaller_edits_and_whole_moves_come_last_together():
     rises = [Rise(name, 1, torch.zeros(1)) for name in EFFECTS]
-    assert names(rises, EFFECTS.values()) == [["spots"], ["kind"], ["yaw", "pitch"]]
+    assert names(rises, EFFECTS.values()) == [["spots"], ["kind"], ["lens"], ["yaw", "pitch"]]
 
 
 def test_edits_whose_steps_were_not_stored_are_shown_at_once():

@@ -1,3 +1,6 @@
+import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -179,3 +182,38 @@ def test_an_end_tolerance_takes_an_edit_nearer_the_end(toy, toy_folder):
         max(model.from_seed(seed).edit(lit=0).attributes["lit"] for seed in bright) for model in models
     )
     assert nearer <= 0.004 < usual
+
+
+def level_edit(toy, seed, earlier=(), **update):
+    editor = Editor(toy.domain.model_copy(update=update), toy.parts.flow, toy.parts.layer_map)
+    state = toy.from_seed(seed).edit(level=0, lit=0, hue="red").state.latent_state
+    state = replace(
+        state, previous=None, edits=tuple(edit for edit in state.edits if edit.change.name in earlier)
+    )
+    return editor.apply(state, Change.parse("level=1.5"), toy.parts.readings_of, EditOptions())
+
+
+def test_a_hint_gives_way_to_an_earlier_edit_and_to_a_rule_that_holds(toy):
+    hint = Implication(when="level", above=1, then={"lit": 1}, hint=True)
+    rule = Implication(when="hue", among=("red",), then={"lit": 0})
+    assert level_edit(toy, 1, implications=(hint,)).readings["lit"][0] > 0.9
+    assert level_edit(toy, 1, earlier=("lit",), implications=(hint,)).readings["lit"][0] < 0.1
+    assert level_edit(toy, 1, implications=(hint, rule)).readings["lit"][0] < 0.1
+
+
+def test_an_edit_follows_through_once_it_has_arrived(toy):
+    start = toy.from_seed(1).edit(lit=0).state.latent_state
+    start = replace(start, edits=(), previous=None)
+
+    def distance(share):
+        flow = copy.copy(toy.parts.flow)
+        flow.attributes = {
+            **flow.attributes,
+            "lit": flow.attributes["lit"].model_copy(update={"follow_through": share}),
+        }
+        editor = Editor(toy.domain, flow, toy.parts.layer_map)
+        end = editor.apply(start, Change.parse("lit=1"), toy.parts.readings_of, EditOptions())
+        assert end.edits[-1].on_target
+        return (end.ws - start.ws).norm().item()
+
+    assert distance(0.2) / distance(0) == pytest.approx(1.2, abs=0.08)
