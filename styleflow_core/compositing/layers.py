@@ -27,8 +27,7 @@ from styleflow_core.networks.resizing import resize
 # As shares of the frame's side.
 JOIN = 0.05  # over which the drawing gives way to a surface that stays
 REACH = 0.16  # the same for the rest of the subject, which may bear traces of the old part
-DOME = 0.12  # the smoothing of an outline that is continued beyond the frame
-FRAY = 0.025  # of that smoothed mask's height: how far strands move the outline
+FRAY = 0.55  # of the fading at the frame's edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,8 @@ class Layers:
         """Where the rest is drawn: on the photo's own, and where the old part hid it."""
         materials, effect, side = self.materials, self.materials.effect, self.materials.side
         uncovered = ramp(materials.photo.mask({*effect.fits} & {*effect.renews}, materials.coarse), *FAINT)
-        area = ramp(blur(self._rest[0] + uncovered * self.subject * materials.drawn, self._edge), 0.45, 0.85)
+        body = closed(self._rest[0] + self.subject * materials.drawn > 0.5, JOIN * side)
+        area = ramp(blur(self._rest[0] + uncovered * body, self._edge), 0.45, 0.85)
         near = smooth_ramp(distance_to(uncovered), REACH * side, JOIN * side / 2)
         return area * near * (1 - self._kept) * materials.unhidden
 
@@ -70,7 +70,7 @@ class Layers:
 
     @cached_property
     def hole(self) -> Tensor:
-        covered = self._drawn_part * self._coarse_dome
+        covered = self._drawn_part * self._coarse_frame
         gone = self._gone.maximum(self._overdrawn)
         return hole_left(
             self.materials, gone, self.staying + self.lower + erode(covered, self._edge), covered
@@ -88,7 +88,7 @@ class Layers:
     def joint(self) -> Tensor:
         """Where the outline is pieced together: beside the photo's own, and clear of things that are drawn whole."""
         materials, side = self.materials, self.materials.side
-        whole = self._outer[2] * self._coarse_dome + materials.kept_mask
+        whole = self._outer[2] * self._coarse_frame + materials.kept_mask
         clear = smooth_ramp(
             distance_to(ramp(blur(whole, 2 * self._edge), 0.3, 0.9)), SHADOW * side / 2, JOIN * side
         )
@@ -97,26 +97,23 @@ class Layers:
         return clear * beside * bared * materials.unhidden
 
     @cached_property
-    def dome(self) -> Tensor:
-        """Fine: 1 in the frame, and beyond it as far as the part's outline would curve if the frame did not cut it."""
-        materials, edge, new = self.materials, self._edge, self._renewed[2]
-        side, drawn = materials.side, materials.drawn
-        framed, soft = ramp(drawn, 0, 0.3), blur(new, edge)
-        swell = blur(new * (0.12 + framed), DOME * side)
-        is_cut = erode(new, 2 * edge).maximum(framed) * swell > 0.1  # and does not merely touch the edge
-        ends = soft * (1 - soft) * framed * (1 - erode(drawn, edge))
-        height = (swell - continued(swell, ends + 1e-6, DOME * side)).where(is_cut, -0.1)
-        # The drawing is mirrored out there. The gaps between its own strands fray the edge.
-        gaps = strands(materials.after.picture, 2 * materials.fine_side).clamp(-1, 0)
-        beyond = ramp(resize(height, materials.fine) + FRAY * gaps, -1.2 * FRAY, 0)
-        return resize(erode(drawn, edge), materials.fine).maximum(beyond)
+    def in_frame(self) -> Tensor:
+        """Fine. Where the frame cuts through fibres, the gaps between their strands fray the edge."""
+        materials, fine = self.materials, self.materials.fine
+        fibres = materials.after.mask(materials.effect.replaces, fine)
+        gaps = fibres * strands(materials.after.picture, 2 * materials.fine_side).clamp(-1, 0)
+        return ramp(resize(materials.drawn, fine) * (1 + FRAY * gaps), 0.1, 0.45)
 
     @cached_property
     def _wanted(self) -> Tensor:
         materials, side = self.materials, self.materials.side
-        changed = torch.maximum(self._gone * self._part[2], self._renewed[2]) * self._coarse_dome
-        # A sliver along an outline is only the two pictures' disagreement.
-        changed = changed * dilate(ramp(blur(changed, 1.5 * self._edge), 0.5, 0.6), 2 * self._edge)
+        changed = torch.maximum(self._gone * self._part[2], self._renewed[2]) * self._coarse_frame
+        # Beside the rest of the subject, a sliver is only the two pictures' disagreement about an outline.
+        solid = dilate(ramp(blur(changed, 1.5 * self._edge), 0.5, 0.6), 2 * self._edge)
+        apart = distance_to(self._rest[0]) > 1.5 * REACH * side
+        changed = changed.maximum(
+            apart * dilate(self._gone, 2 * self._edge) * self._part[2] * self._coarse_frame
+        ) * solid.maximum(apart.float())
         enclosed = changed.maximum(closed(changed > 0.5, 2 * JOIN * side) * self._part[0])
         near = smooth_ramp(distance_to(enclosed), JOIN * side, 1.5 * self._edge) * (1 - self._kept)
         return near.maximum(ramp(changed, 0.5, 0.9)) * materials.unhidden
@@ -143,8 +140,8 @@ class Layers:
         return self._part[2] * ramp(blur(self._part[2], 2.5 * self._edge), 0.27, 0.42)
 
     @cached_property
-    def _coarse_dome(self) -> Tensor:
-        return resize(self.dome, self.materials.coarse)
+    def _coarse_frame(self) -> Tensor:
+        return resize(self.in_frame, self.materials.coarse)
 
     @cached_property
     def _gone(self) -> Tensor:

@@ -13,6 +13,7 @@ from styleflow_core.compositing.fibres import unmixed
 from styleflow_core.compositing.joints import Joint
 from styleflow_core.compositing.layers import JOIN, Layers
 from styleflow_core.compositing.materials import Materials
+from styleflow_core.compositing.placing import is_boxed_in
 from styleflow_core.compositing.toning import like_the_photo
 from styleflow_core.compositing.uncovering import EDGE, FAINT, can_go, with_hole_filled
 from styleflow_core.networks.maps import blur, distance_to, erode, ramp, smooth_ramp
@@ -28,6 +29,8 @@ def renew(materials: Materials) -> tuple[Tensor, Tensor]:
         if not can_go(materials, ramp(photo.mask([name], materials.coarse), *FAINT))
         or (name in effect.keeps and materials.is_missed(name))
     }
+    if effect.fits and is_boxed_in(materials):
+        stuck |= {*effect.renews} - {*effect.fits}
     return _within(materials, stuck) if stuck else _whole(materials)
 
 
@@ -35,7 +38,7 @@ def _whole(materials: Materials) -> tuple[Tensor, Tensor]:
     layers, fine, after = Layers(materials), materials.fine, materials.after.picture
     matte, colours = unmixed(after, resize(layers.subject, fine), materials.fine_side)
     core = resize(ramp(blur(layers.subject, EDGE * materials.side), 0.75, 0.97), fine)
-    upper = matte.maximum(core) * layers.dome * resize(layers.upper, fine)
+    upper = matte.maximum(core) * layers.in_frame * resize(layers.upper, fine)
     share = 1 - (1 - upper) * (1 - resize(layers.lower, fine))
     colours = layers.lower_colours.lerp(colours.lerp(after, core), upper / share.clamp_min(1e-6))
 
@@ -56,8 +59,17 @@ def _within(materials: Materials, stuck: Set[str]) -> tuple[Tensor, Tensor]:
     photo, _, after = materials.masks(materials.subject_without(stuck))
     inside = smooth_ramp(distance_to(1 - torch.minimum(photo, after)), EDGE * side / 2, JOIN * side)
     near = smooth_ramp(distance_to(torch.minimum(old, new)), JOIN * side, EDGE * side)
-    share = resize(blur(inside * near, EDGE * side) * materials.drawn * materials.unhidden, materials.fine)
-    picture = materials.photo.picture.lerp(_toned(materials, materials.after.picture, share), share)
+    going = materials.photo.mask({*effect.replaces} & {*effect.fits} - stuck, materials.coarse)
+    going = smooth_ramp(distance_to(ramp(going, *FAINT)), JOIN * side, EDGE * side) * ramp(photo, 0.3, 0.7)
+    share = (blur(inside * near, EDGE * side) * materials.drawn).maximum(going) * materials.unhidden
+    share = resize(share, materials.fine)
+    colours = materials.after.picture
+    colours = (
+        colours.lerp(Layers(materials).lower_colours, resize(going, materials.fine))
+        if going.any()
+        else colours
+    )
+    picture = materials.photo.picture.lerp(_toned(materials, colours, share), share)
     # No mask has the tips of a drawn fringe. Near one, nothing may darken the photo.
     drawn = materials.after.mask(stuck, materials.coarse)
     fringe = smooth_ramp(distance_to(erode(drawn * photo, EDGE * side)), 2 * JOIN * side, JOIN * side)

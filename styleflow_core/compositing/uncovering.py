@@ -56,6 +56,9 @@ def _wisps(materials: Materials, uncovered: Tensor) -> Tensor:
     for name in materials.named("scenery"):
         region = erode(ramp(materials.photo.mask([name], materials.coarse), 0.5, 0.8), 2 * EDGE * side)
         marks = ramp((shade - continued(shade, region, 2 * EDGE * side)).abs(), *MARK)
-        beyond = region * (away > WISPS * side / 2)
-        found = found + region * marks * (mean_over(marks, beyond) < PLAIN)
+        beyond = region * (away > WISPS * side / 2.5)
+        busy = continued(marks, beyond + 1e-9, WISPS * side / 4).minimum(
+            mean_over(marks, beyond * (away > WISPS * side / 2))
+        )
+        found = found + region * marks * (busy < PLAIN)
     return dilate(found * (away < WISPS * side), SHADOW * side)
