@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.compositing.fibres import strands
-from styleflow_core.compositing.materials import Materials
+from styleflow_core.compositing.materials import Masks, Materials
 from styleflow_core.compositing.uncovering import EDGE, FAINT, SHADOW, hole_left
 from styleflow_core.networks.maps import (
     blur,
@@ -37,7 +37,7 @@ class Layers:
     @cached_property
     def subject(self) -> Tensor:
         """In the drawing."""
-        return self._drawn_part + self._rest[2]
+        return self._drawn_part + self._rest.after
 
     @cached_property
     def upper(self) -> Tensor:
@@ -50,8 +50,8 @@ class Layers:
         """Where the rest is drawn: on the photo's own, and where the old part hid it."""
         materials, effect, side = self.materials, self.materials.effect, self.materials.side
         uncovered = ramp(materials.photo.mask({*effect.fits} & {*effect.renews}, materials.coarse), *FAINT)
-        body = closed(self._rest[0] + self.subject * materials.drawn > 0.5, JOIN * side)
-        area = ramp(blur(self._rest[0] + uncovered * body, self._edge), 0.45, 0.85)
+        body = closed(self._rest.photo + self.subject * materials.drawn > 0.5, JOIN * side)
+        area = ramp(blur(self._rest.photo + uncovered * body, self._edge), 0.45, 0.85)
         near = smooth_ramp(distance_to(uncovered), REACH * side, JOIN * side / 2)
         return area * near * (1 - self._kept) * materials.unhidden
 
@@ -59,14 +59,14 @@ class Layers:
     def lower_colours(self) -> Tensor:
         """Fine: the drawing, with its surface continued to where it shows something else."""
         materials, picture = self.materials, self.materials.after.picture
-        surface = self._rest[2] + materials.after.mask(materials.effect.fits, materials.coarse)
+        surface = self._rest.after + materials.after.mask(materials.effect.fits, materials.coarse)
         sure = erode(ramp(surface, 0.7, 0.95), self._edge) * materials.drawn
-        smooth = continued(resize(picture, materials.coarse), sure * self._rest[2] + 1e-6, self._edge)
+        smooth = continued(resize(picture, materials.coarse), sure * self._rest.after + 1e-6, self._edge)
         return resize(smooth, materials.fine).lerp(picture, resize(blur(sure, self._edge), materials.fine))
 
     @cached_property
     def staying(self) -> Tensor:
-        return self._part[0] + self._rest[0] - self._renewed[0] - self._overdrawn
+        return self._part.photo + self._rest.photo - self._renewed.photo - self._overdrawn
 
     @cached_property
     def hole(self) -> Tensor:
@@ -88,7 +88,7 @@ class Layers:
     def joint(self) -> Tensor:
         """Where the outline is pieced together: beside the photo's own, and clear of things that are drawn whole."""
         materials, side = self.materials, self.materials.side
-        whole = self._outer[2] * self._coarse_frame + materials.kept_mask
+        whole = self._outer.after * self._coarse_frame + materials.kept_mask
         clear = smooth_ramp(
             distance_to(ramp(blur(whole, 2 * self._edge), 0.3, 0.9)), SHADOW * side / 2, JOIN * side
         )
@@ -107,14 +107,13 @@ class Layers:
     @cached_property
     def _wanted(self) -> Tensor:
         materials, side = self.materials, self.materials.side
-        changed = torch.maximum(self._gone * self._part[2], self._renewed[2]) * self._coarse_frame
         # Beside the rest of the subject, a sliver is only the two pictures' disagreement about an outline.
+        apart = (distance_to(self._rest.photo) > 1.5 * REACH * side).float()
+        changed = torch.maximum(self._gone * self._part.after, self._renewed.after) * self._coarse_frame
         solid = dilate(ramp(blur(changed, 1.5 * self._edge), 0.5, 0.6), 2 * self._edge)
-        apart = distance_to(self._rest[0]) > 1.5 * REACH * side
-        changed = changed.maximum(
-            apart * dilate(self._gone, 2 * self._edge) * self._part[2] * self._coarse_frame
-        ) * solid.maximum(apart.float())
-        enclosed = changed.maximum(closed(changed > 0.5, 2 * JOIN * side) * self._part[0])
+        rim = apart * dilate(self._gone, 2 * self._edge) * self._part.after * self._coarse_frame
+        changed = changed.maximum(rim) * solid.maximum(apart)
+        enclosed = changed.maximum(closed(changed > 0.5, 2 * JOIN * side) * self._part.photo)
         near = smooth_ramp(distance_to(enclosed), JOIN * side, 1.5 * self._edge) * (1 - self._kept)
         return near.maximum(ramp(changed, 0.5, 0.9)) * materials.unhidden
 
@@ -126,18 +125,18 @@ class Layers:
     @cached_property
     def _overdrawn(self) -> Tensor:
         """Where the photo's own part gives way to the drawn one, even if that is smaller."""
-        beside = distance_to(self._outer[0]) < JOIN * self.materials.side
-        return (self._part[0] - self._renewed[0]) * ramp(self._wanted, 0.7, 1) * beside
+        beside = distance_to(self._outer.photo) < JOIN * self.materials.side
+        return (self._part.photo - self._renewed.photo) * ramp(self._wanted, 0.7, 1) * beside
 
     @cached_property
-    def _outer(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _outer(self) -> Masks:
         """What is renewed around the regions that fit."""
         return self.materials.masks({*self.materials.effect.renews} - {*self.materials.effect.fits})
 
     @cached_property
     def _drawn_part(self) -> Tensor:
         """Less the wisps and trinkets that hang free. They would float beside the photo's own outline."""
-        return self._part[2] * ramp(blur(self._part[2], 2.5 * self._edge), 0.27, 0.42)
+        return self._part.after * ramp(blur(self._part.after, 2.5 * self._edge), 0.27, 0.42)
 
     @cached_property
     def _coarse_frame(self) -> Tensor:
@@ -145,18 +144,18 @@ class Layers:
 
     @cached_property
     def _gone(self) -> Tensor:
-        return ramp(self._renewed[0], *FAINT)
+        return ramp(self._renewed.photo, *FAINT)
 
     @cached_property
-    def _renewed(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _renewed(self) -> Masks:
         return self.materials.masks(self.materials.effect.renews)
 
     @cached_property
-    def _part(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _part(self) -> Masks:
         return self.materials.masks(self._names)
 
     @cached_property
-    def _rest(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _rest(self) -> Masks:
         return self.materials.masks(self.materials.subject_without(self._names))
 
     @property

@@ -7,7 +7,7 @@ smooth maps a coarser one.
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor
@@ -40,6 +40,14 @@ class Segmented:
     @cached_property
     def _masks(self) -> dict[Hashable, Tensor]:
         return {}
+
+
+class Masks(NamedTuple):
+    """Coarse: the same regions in each picture."""
+
+    photo: Tensor
+    before: Tensor
+    after: Tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,13 +136,9 @@ class Materials:
     def subject_without(self, names: Container[str]) -> list[str]:
         return [name for name in self.named("subject") if name not in names]
 
-    def masks(self, names: Iterable[str]) -> tuple[Tensor, Tensor, Tensor]:
-        """Coarse masks of these regions in the photo, before and after."""
+    def masks(self, names: Iterable[str]) -> Masks:
         names = list(names)
-        photo, before, after = (
-            each.mask(names, self.coarse) for each in (self.photo, self.before, self.after)
-        )
-        return photo, before, after
+        return Masks(*(each.mask(names, self.coarse) for each in (self.photo, self.before, self.after)))
 
 
 @dataclass(frozen=True, eq=False)

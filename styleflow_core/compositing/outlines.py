@@ -6,7 +6,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from styleflow_core.compositing.materials import Materials
+from styleflow_core.compositing.materials import Masks, Materials
 from styleflow_core.compositing.uncovering import EDGE, FAINT, SHADOW, can_go, hole_left
 from styleflow_core.networks.maps import blur, continued, dilate, mean_over, ramp
 
@@ -26,7 +26,7 @@ class Outlines:
         solid = ramp(blur(dilate(self._swapped, 3 * edge), edge), 0.1, 0.9) * ramp(
             materials.usable, 0.45, 0.85
         )
-        solid = solid * (self._subjects[0] + dilate(self._swapped, edge)).clamp_max(1)
+        solid = solid * (self._subjects.photo + dilate(self._swapped, edge)).clamp_max(1)
         kept = materials.kept_mask * (1 - self._came)
         return torch.maximum(surface, solid) * (1 - kept) * materials.unhidden * materials.drawn
 
@@ -58,7 +58,7 @@ class Outlines:
     def still_there(self) -> Tensor:
         """Where what the photo showed has not gone."""
         gone = ramp(blur(dilate(self._went, self._shadow), self._shadow / 2), 0.1, 0.8)
-        return self.intact * (1 - gone) * ramp(self._subjects[1], 0.2, 0.6)
+        return self.intact * (1 - gone) * ramp(self._subjects.before, 0.2, 0.6)
 
     @cached_property
     def _losses(self) -> dict[str, Tensor]:
@@ -93,7 +93,7 @@ class Outlines:
         return self._came.maximum(self._went)
 
     @cached_property
-    def _subjects(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _subjects(self) -> Masks:
         return self.materials.masks(self.materials.named("subject"))
 
     @cached_property

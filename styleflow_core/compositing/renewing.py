@@ -64,11 +64,8 @@ def _within(materials: Materials, stuck: Set[str]) -> tuple[Tensor, Tensor]:
     share = (blur(inside * near, EDGE * side) * materials.drawn).maximum(going) * materials.unhidden
     share = resize(share, materials.fine)
     colours = materials.after.picture
-    colours = (
-        colours.lerp(Layers(materials).lower_colours, resize(going, materials.fine))
-        if going.any()
-        else colours
-    )
+    if going.any():
+        colours = colours.lerp(Layers(materials).lower_colours, resize(going, materials.fine))
     picture = materials.photo.picture.lerp(_toned(materials, colours, share), share)
     # No mask has the tips of a drawn fringe. Near one, nothing may darken the photo.
     drawn = materials.after.mask(stuck, materials.coarse)
