@@ -22,14 +22,14 @@ def composite(materials: Materials, /) -> Composite:
         return turn(materials)
     effect, materials = materials.effect, with_hulls(materials)
     if effect.is_in_one_piece:
-        materials, shift, frame_shift = placed(materials), None, torch.zeros(2)
+        (materials, shift), frame_shift = placed(materials), torch.zeros(2)
     else:
         materials, shift, frame_shift = move(materials)
     materials = recolour(materials)
     picture, detail, rest = materials.photo.picture, None, materials.without_renewals()
     if rest.effect.redraws or rest.effect.replaces:
         picture, detail = redraw(rest, torch.ones(()) if shift is None else unsmeared(shift))
-    for names, operation in ((effect.renews, renew), ({*effect.overlays} - {*effect.renews}, overlay)):
+    for names, operation in ((effect.renews, renew), ({*effect.overlays} - effect.lifted, overlay)):
         if names:
             picture, kept = operation(replace(materials, photo=replace(materials.photo, picture=picture)))
             detail = kept if detail is None else detail * kept

@@ -30,6 +30,19 @@ def unmixed(picture: Tensor, mask: Tensor, side: float) -> tuple[Tensor, Tensor]
     return share, (front + share * (picture - behind.lerp(front, share))).clamp(-1, 1)
 
 
+def loose_strands(picture: Tensor, mask: Tensor, behind: Tensor, side: float) -> tuple[Tensor, Tensor]:
+    """The share and colour of those that fly clear of the fibres' `mask`, where what is `behind` them is plain."""
+    edge = EDGE * side
+    clear = behind * ramp(blur(mask, 2 * edge), 0.2, 0.02)
+    front, backdrop = continued(picture, mask**4 + 1e-6, 2 * edge), continued(picture, clear + 1e-6, 3 * edge)
+    for _ in range(2):  # the strands themselves tint the first guess
+        contrast = (front - backdrop).square().mean(1, keepdim=True)
+        share = ((picture - backdrop) * (front - backdrop)).mean(1, keepdim=True) / (contrast + 1e-4)
+        backdrop = continued(picture, behind * ramp(share, 0.1, 0) + 1e-6, 2 * edge)
+    near = smooth_ramp(blur(mask, 3 * edge), 0.01, 0.12)
+    return ramp(share, 0.06, 1) * near * behind * contrast**2 / (contrast**2 + (2 * DISTINCT) ** 4), front
+
+
 def strands(picture: Tensor, side: float) -> Tensor:
     """About 1 on a strand, and −1 in the gap beside it."""
     relief = _relief(picture, side)

@@ -15,6 +15,7 @@ SIDE = 64  # of the frame, in the pixels on which patches are compared
 SMALL_PATCHES_SIDE = 112
 PATCH, STRIDE = 7, 3
 TEXTURE = 0.03  # of the frame's side: what is wider than this is colour, and not texture
+GRADING = 0.08  # of the frame's side: the smoothing of a backdrop's broad changes of colour
 NEARNESS = 0.4  # a patch from a whole frame away counts as this much off in colour
 BRIDGE = 0.15  # of the frame's side: half the widest gap in a lesser kind of scenery that is closed
 STRAIGHT = 0.004  # what the smooth fill counts for, beside a straight edge that is one pixel away
@@ -52,14 +53,18 @@ def _fills(
     if not known.any():
         return photo.picture, photo.picture, known
     # What lies in the hole is the kind that lies nearest. But lesser kinds, such as clothes, only close their gaps.
-    is_main = kinds.sum((2, 3), keepdim=True) == kinds.sum((2, 3)).max()
+    is_main = (torch.arange(len(names)) == 0).view(1, -1, 1, 1)
     bridged = closed((kinds * is_main).sum(1, keepdim=True) + hole < 0.5, BRIDGE * side)
     kinds = (12 * (continued(kinds, known, 1.5) + is_main * (1 - blur(bridged, 0.7)))).softmax(1)
-    small = resize(photo.picture, size)
+    # Patches from a lighter part of a graded backdrop would show as blocks, so the grading is taken out first.
+    grading = continued(resize(photo.picture, size), known * kinds[:, :1] + 1e-6, GRADING * side)
+    grading = resize(blur(grading, GRADING * side / 2), materials.fine)
+    small = resize(photo.picture - grading, size)
     smooth = torch.stack([kind * smoothly(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
     places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / side
     guess = torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1)
-    return resize(guess[:, :3], materials.fine), _patched(photo.picture, guess, known, hole), known
+    patched = _patched(photo.picture - grading, guess, known, hole)
+    return grading + resize(guess[:, :3], materials.fine), grading + patched, known
 
 
 def _along_lines(picture: Tensor, known: Tensor) -> Tensor:
@@ -76,13 +81,19 @@ def _along_lines(picture: Tensor, known: Tensor) -> Tensor:
         for flips in ([], [axis]):
             places = torch.arange(known.shape[axis]).view(-1, *[1] * (3 - axis))
             last = places.where(sure.flip(flips), -1).cummax(axis).values
-            colour, trust = (
-                x.flip(flips).take_along_dim(last.clamp_min(0), axis).flip(flips)
-                for x in (picture, straightness)
-            )
+            colour, trust = (_lasting(x.flip(flips), last, axis).flip(flips) for x in (picture, straightness))
             trust = trust * ((last >= 0) / (places - last + 2)).flip(flips)
             total, weight = total + trust * colour, weight + trust
     return total / weight
+
+
+def _lasting(x: Tensor, last: Tensor, axis: int) -> Tensor:
+    """What lies at the `last` known place and goes on behind it. A stray mark there would be drawn out to a streak."""
+    return (
+        torch.stack([x.take_along_dim((last - back).clamp_min(0), axis) for back in (0, 2, 4)])
+        .median(0)
+        .values
+    )
 
 
 def _patched(picture: Tensor, guess: Tensor, known: Tensor, hole: Tensor) -> Tensor:

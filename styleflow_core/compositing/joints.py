@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import torch
 from torch import Tensor
 
 from styleflow_core.compositing.grain import grain
@@ -52,10 +51,7 @@ class Joint:
 
     @cached_property
     def _attached(self) -> Tensor:
-        """All scenery but the main kind, such as clothes. The outline runs on into it."""
-        materials = self.materials
-        kinds = [materials.photo.mask([name], materials.coarse) for name in materials.named("scenery")]
-        return sum(sorted(kinds, key=lambda kind: kind.sum().item())[:-1], torch.zeros_like(self.subject))
+        return self.materials.photo.mask(self.materials.attached, self.materials.coarse)
 
     @property
     def _edge(self) -> float:

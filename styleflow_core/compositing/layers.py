@@ -9,7 +9,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from styleflow_core.compositing.fibres import strands
+from styleflow_core.compositing.fibres import loose_strands, strands
 from styleflow_core.compositing.materials import Masks, Materials
 from styleflow_core.compositing.uncovering import EDGE, FAINT, SHADOW, hole_left
 from styleflow_core.networks.maps import (
@@ -42,15 +42,20 @@ class Layers:
     @cached_property
     def upper(self) -> Tensor:
         """Where the drawn part shows, as far as it reaches."""
-        subject = self.subject + 1e-6
-        return self._wanted * ramp(continued(self._drawn_part / subject, subject), 0.2, 0.6)
+        materials, side, subject = self.materials, self.materials.side, self.subject + 1e-6
+        is_part = ramp(continued(self._drawn_part / subject, subject), 0.2, 0.6)
+        # The rest comes along, so that the seam runs through one plain surface, and not where several meet.
+        room = distance_to(torch.maximum(*materials.masks(materials.attached)[::2]) + 1 - materials.drawn)
+        return self._wanted * is_part.maximum(smooth_ramp(room, 0, JOIN * side))
 
     @cached_property
     def lower(self) -> Tensor:
         """Where the rest is drawn: on the photo's own, and where the old part hid it."""
         materials, effect, side = self.materials, self.materials.effect, self.materials.side
         uncovered = ramp(materials.photo.mask({*effect.fits} & {*effect.renews}, materials.coarse), *FAINT)
-        body = closed(self._rest.photo + self.subject * materials.drawn > 0.5, JOIN * side)
+        body = closed(
+            self._rest.photo + (self.subject - self._outer.after) * materials.drawn > 0.5, JOIN * side
+        )
         area = ramp(blur(self._rest.photo + uncovered * body, self._edge), 0.45, 0.85)
         near = smooth_ramp(distance_to(uncovered), REACH * side, JOIN * side / 2)
         return area * near * (1 - self._kept) * materials.unhidden
@@ -81,7 +86,7 @@ class Layers:
         """Where the old part may have cast a shadow on the photo's own surface."""
         materials, side = self.materials, self.materials.side
         surface = torch.minimum(*materials.masks({*materials.effect.fits} - materials.kept)[::2])
-        near = smooth_ramp(distance_to(self._gone), 2.5 * JOIN * side, JOIN * side)
+        near = smooth_ramp(self._to_gone, 2.5 * JOIN * side, JOIN * side)
         return near * ramp(blur(surface, self._edge), 0.7, 1) * materials.drawn * materials.unhidden
 
     @property
@@ -94,6 +99,9 @@ class Layers:
         )
         beside = smooth_ramp(distance_to(self.staying), 3 * JOIN * side, 2 * JOIN * side)
         bared = smooth_ramp(distance_to(self.hole), JOIN * side, SHADOW * side / 2)
+        if materials.effect.is_graft:  # the photo has met it, wherever the photo's own outline could be seen
+            hidden = materials.photo.mask(materials.effect.covering, materials.coarse)
+            bared = bared * smooth_ramp(distance_to(hidden), 2 * JOIN * side, JOIN * side)
         return clear * beside * bared * materials.unhidden
 
     @cached_property
@@ -105,6 +113,31 @@ class Layers:
         return ramp(resize(materials.drawn, fine) * (1 + FRAY * gaps), 0.1, 0.45)
 
     @cached_property
+    def loose(self) -> tuple[Tensor, Tensor]:
+        """Fine: the share and colour of drawn strands that no mask has."""
+        materials, fine = self.materials, self.materials.fine
+        after, covering = materials.after, materials.effect.covering
+        behind = after.mask([*materials.backdrop, *covering], fine) * resize(materials.drawn, fine)
+        share, colours = loose_strands(after.picture, after.mask(covering, fine), behind, materials.fine_side)
+        return share * self.in_view * resize(materials.unhidden, fine), colours
+
+    @property
+    def within_reach(self) -> Tensor:
+        """Fine. Only fibres reach beyond their mask: beside a surface, what has its colour is a drawn shadow."""
+        materials = self.materials
+        fibres = ramp(materials.after.mask(materials.effect.replaces, materials.coarse), 0.3, 0.7)
+        reach = dilate(ramp(self.subject, 0.3, 0.6), self._edge / 2).maximum(dilate(fibres, 3 * self._edge))
+        return resize(blur(reach, self._edge / 3), materials.fine)
+
+    @cached_property
+    def in_view(self) -> Tensor:
+        """Fine. What is drawn around the fitted regions falls behind attached scenery, which hides its ends."""
+        materials, fine = self.materials, self.materials.fine
+        outer = ramp(materials.after.mask(materials.effect.fits, fine), 0.5, 0.1)
+        own, drawn = (each.mask(materials.attached, fine) for each in (materials.photo, materials.after))
+        return 1 - outer * torch.maximum(ramp(own, 0.5, 0.85), ramp(drawn, 0.05, 0.3))
+
+    @cached_property
     def _wanted(self) -> Tensor:
         materials, side = self.materials, self.materials.side
         # Beside the rest of the subject, a sliver is only the two pictures' disagreement about an outline.
@@ -114,13 +147,16 @@ class Layers:
         rim = apart * dilate(self._gone, 2 * self._edge) * self._part.after * self._coarse_frame
         changed = changed.maximum(rim) * solid.maximum(apart)
         enclosed = changed.maximum(closed(changed > 0.5, 2 * JOIN * side) * self._part.photo)
-        near = smooth_ramp(distance_to(enclosed), JOIN * side, 1.5 * self._edge) * (1 - self._kept)
+        away = distance_to(enclosed) / (
+            1 + blur(self._rest.photo, JOIN * side / 2)
+        )  # twice as far on the rest
+        near = smooth_ramp(away, JOIN * side, 1.5 * self._edge) * (1 - self._kept)
         return near.maximum(ramp(changed, 0.5, 0.9)) * materials.unhidden
 
     @cached_property
     def _kept(self) -> Tensor:
         """But not its rim, where the old part lay over it."""
-        return self.materials.kept_mask * smooth_ramp(distance_to(self._gone), self._edge, 3 * self._edge)
+        return self.materials.kept_mask * smooth_ramp(self._to_gone, self._edge, 3 * self._edge)
 
     @cached_property
     def _overdrawn(self) -> Tensor:
@@ -130,8 +166,7 @@ class Layers:
 
     @cached_property
     def _outer(self) -> Masks:
-        """What is renewed around the regions that fit."""
-        return self.materials.masks({*self.materials.effect.renews} - {*self.materials.effect.fits})
+        return self.materials.masks(self.materials.effect.outer)
 
     @cached_property
     def _drawn_part(self) -> Tensor:
@@ -145,6 +180,10 @@ class Layers:
     @cached_property
     def _gone(self) -> Tensor:
         return ramp(self._renewed.photo, *FAINT)
+
+    @cached_property
+    def _to_gone(self) -> Tensor:
+        return distance_to(self._gone)
 
     @cached_property
     def _renewed(self) -> Masks:

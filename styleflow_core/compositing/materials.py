@@ -122,6 +122,16 @@ class Materials:
         """Coarse: where new content may show."""
         return ramp(self.photo.mask(self.named("occluder"), self.coarse), 0.6, 0.2) * self.redrawable
 
+    @property
+    def backdrop(self) -> list[str]:
+        """The first kind of scenery, if there is any."""
+        return self.named("scenery")[:1]
+
+    @property
+    def attached(self) -> list[str]:
+        """The other kinds, such as clothes. The subject's outline runs on into them."""
+        return self.named("scenery")[1:]
+
     def without_renewals(self) -> Self:
         return replace(self, effects=[Effect() if each.renews else each for each in self.effects])
 

@@ -15,6 +15,8 @@ from styleflow_core.networks.maps import (
     distance_to,
     mean_over,
     ramp,
+    signed_distance,
+    slope,
     smooth_ramp,
 )
 
@@ -92,8 +94,8 @@ def _outline_correction(materials: Materials, flow: Tensor) -> Tensor:
     """What turns out of view has no flow, so one drawing's outline is not quite taken to the other's. This helps."""
     effect, side = materials.effect, materials.side
     masks = materials.masks(set(effect.moves) - set(effect.replaces))
-    real, was, now = (distance_to(mask) - distance_to(1 - mask) for mask in masks)
-    outwards = torch.cat(torch.gradient(blur(now, OUTLINE * side / 2), dim=(3, 2)), 1)
+    real, was, now = map(signed_distance, masks)
+    outwards = slope(now, OUTLINE * side / 2)
     # Where the reconstruction's outline is not the photo's, as in long hair, it says little.
     faithful = ramp(displaced(real - was, flow).abs(), OUTLINE * side, OUTLINE * side / 2)
     rim = faithful * ramp(now.abs(), 2 * SMOOTHING * side, 0) * materials.drawn

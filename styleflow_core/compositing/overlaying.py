@@ -43,7 +43,7 @@ def overlay(materials: Materials) -> tuple[Tensor, Tensor]:
 def with_hulls(materials: Materials) -> Materials:
     """In the photo, an overlay that is to go takes along all that it encloses: that has its reflections and shadows."""
     photo, effect = materials.photo, materials.effect
-    for name in {*effect.overlays} & {*effect.renews}:
+    for name in effect.lifted:
         regions = {each: photo.mask([each], materials.coarse) for each in photo.regions}
         hull = dilate(_hull(regions[name], materials.side), EDGE * materials.side) * materials.unhidden
         regions = {each: mask * (1 - hull) + hull * (each == name) for each, mask in regions.items()}

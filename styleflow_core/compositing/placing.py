@@ -1,5 +1,6 @@
 """Place a drawing that is to be used in one piece. It moves as a whole, and bends only where it joins the photo."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import torch
@@ -7,11 +8,22 @@ from torch import Tensor
 
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.compositing.optical_flow import fitted
-from styleflow_core.networks.maps import blur, continued, dilate, displaced, distance_to, ramp, smooth_ramp
+from styleflow_core.compositing.uncovering import FAINT, can_go
+from styleflow_core.networks.maps import (
+    blur,
+    continued,
+    dilate,
+    displaced,
+    distance_to,
+    ramp,
+    signed_distance,
+    slope,
+    smooth_ramp,
+)
 
 AFFINE = (0, 0), (1, 0), (0, 1)
-RENEWED = 0.15  # of the gap, in each round: an outline that is to go matters little
 SLOPE = 0.6  # of a dome, at its ends
+RENEWED = 0.15  # of the gap, in each round: an outline that is to go matters little
 # As shares of the frame's side.
 RIM = 0.01
 SMOOTHING = 0.04
@@ -20,7 +32,8 @@ LONGEST_CUT = 0.52
 FURTHEST = 0.08  # an outline that is further off is that of something else
 
 
-def placed(materials: Materials) -> Materials:
+def placed(materials: Materials) -> tuple[Materials, Tensor | None]:
+    """Also the photo's shift, if it gives way."""
     effect, side = materials.effect, materials.side
     changing = {*effect.replaces, *effect.overlays}
     _, before, after = materials.masks(materials.subject_without(changing))
@@ -28,67 +41,119 @@ def placed(materials: Materials) -> Materials:
     same = same * (1 - dilate(torch.maximum(*materials.masks(changing)[1:]), 2 * RIM * side)).clamp_min(0)
     whole = fitted(materials.flow, same > 0.5, AFFINE, side)
     shift = -displaced(whole, -whole)
+    if effect.is_graft:
+        giving_way = _giving_way(materials, _fitted_to_outline(materials, shift) - shift)
+        grafted = _shifted(replace(materials, photo=materials.photo.displaced(giving_way)), shift)
+        if not stuck_regions(grafted):
+            return grafted, giving_way
     if effect.fits and effect.renews:
         staying = same * materials.photo.mask(set(effect.fits) - set(effect.renews), materials.coarse)
         further = -displaced(materials.flow, shift) - shift
         likely = (-further.square().sum(1, keepdim=True) / (2 * RIM * side) ** 2).exp()  # or a false match
         shift = shift + _spread(further, staying * likely, SMOOTHING * side / 2, 0.2)
         shift = _fitted_to_outline(materials, shift)
-    if effect.renews:
+    return _shifted(materials, shift), None
+
+
+def stuck_regions(materials: Materials) -> set[str]:
+    """The renewed regions that must stay as they are, beside a drawing that has been placed."""
+    effect, photo = materials.effect, materials.photo
+    stuck = {
+        name
+        for name in effect.renews
+        if not can_go(materials, ramp(photo.mask([name], materials.coarse), *FAINT))
+        or (name in effect.keeps and materials.is_missed(name))
+    }
+    return stuck | (effect.outer if effect.fits and _is_boxed_in(materials) else set())
+
+
+def _giving_way(materials: Materials, bend: Tensor) -> Tensor:
+    """The photo's shift that does in place of the drawing's `bend`. What stands in front does not follow it."""
+    held = materials.photo.mask(materials.named("occluder"), materials.coarse)
+    free = smooth_ramp(distance_to(held), RIM * materials.side, DEPTH * materials.side / 2)
+    return -free * displaced(bend, -displaced(bend, -bend))
+
+
+def _shifted(materials: Materials, shift: Tensor) -> Materials:
+    if materials.effect.renews:
         bulge = _bulge(materials, shift)
         shift = bulge + displaced(shift, bulge)
+    if materials.effect.renews and not materials.effect.is_graft:
+        rounding = _rounding(materials, shift)
+        shift = rounding + displaced(shift, rounding)
     return replace(materials, after=materials.after.displaced(shift), drawn=displaced(materials.drawn, shift))
 
 
 def _fitted_to_outline(materials: Materials, shift: Tensor) -> Tensor:
     """Where the photo's outline is its own, and not that of something in front which is to go."""
     effect, side, photo = materials.effect, materials.side, materials.photo
-    own, _, drawn = materials.masks(effect.fits)
     hiding = {*effect.replaces, *effect.renews, *materials.kept} - {*effect.fits}
-    beside = [*materials.named("scenery"), *materials.subject_without({*effect.fits, *hiding})]
-    rim = dilate(ramp(own, 0.4, 0.6), RIM * side / 2) * dilate(
-        ramp(photo.mask(beside, materials.coarse), 0.4, 0.6), RIM * side / 2
+    rest = materials.subject_without({*effect.fits, *hiding})
+    is_clear = distance_to(photo.mask({*hiding, *effect.overlays}, materials.coarse)) > 2.5 * RIM * side
+
+    def around(names: Iterable[str]) -> Tensor:
+        return dilate(ramp(photo.mask(names, materials.coarse), 0.4, 0.6), RIM * side / 2)
+
+    pull = 1 - (1 - RENEWED) * around({*effect.renews} & {*effect.fits}) * (
+        1 - around([*rest, *materials.attached])
     )
-    rim = rim * (distance_to(photo.mask({*hiding, *effect.overlays}, materials.coarse)) > 2.5 * RIM * side)
-    wanted, outside = _outside(own) - RIM * side / 3, _outside(drawn)
-    pull = 1 - (1 - RENEWED) * dilate(
-        photo.mask({*effect.renews} & {*effect.fits}, materials.coarse), RIM * side
-    )
-    for smoothing in (2 * SMOOTHING, SMOOTHING):
-        now = displaced(outside, shift)
-        outwards = torch.cat(torch.gradient(blur(now, RIM * side), dim=(3, 2)), 1)
-        weights = rim * materials.drawn * ramp((now - wanted).abs(), FURTHEST * side, FURTHEST * side / 2)
-        shift = shift + _spread(pull * (wanted - now) * outwards, weights, smoothing * side, 0.02)
+    outlines = [
+        (effect.fits, around(effect.fits) * around([*materials.named("scenery"), *rest])),
+        ([*effect.fits, *rest], around(rest) * around(materials.backdrop)),
+    ]
+    for smoothing in (2 * SMOOTHING, SMOOTHING, SMOOTHING):
+        steps, weights = 0, 0
+        for names, rim in outlines:
+            own, _, drawn = materials.masks(names)
+            now = displaced(signed_distance(drawn), shift)
+            gap = signed_distance(own) - RIM * side / 3 - now
+            weight = rim * is_clear * materials.drawn * ramp(gap.abs(), FURTHEST * side, FURTHEST * side / 2)
+            steps, weights = steps + weight * pull * gap * slope(now, RIM * side), weights + weight
+        shift = shift + _spread(steps / (weights + 1e-6), weights, smoothing * side, 0.02)
     return shift
 
 
-def is_boxed_in(materials: Materials) -> bool:
+def _is_boxed_in(materials: Materials) -> bool:
     """Whether the frame cuts so much off the placed drawing that no dome would round it."""
     part = materials.after.mask(materials.effect.renews, materials.coarse)
     edge = ramp(materials.drawn, 0.1, 0.4) * ramp(materials.drawn, 0.9, 0.6)
     return bool((distance_to(1 - part) * edge).max() > LONGEST_CUT * materials.side / 2)
 
 
+def _rounding(materials: Materials, shift: Tensor) -> Tensor:
+    """An outline that is bared comes out peaked or lopsided. It is bent to the nearest ellipse."""
+    effect, side = materials.effect, materials.side
+    covering = effect.covering
+    head, others = (
+        displaced(materials.after.mask(names, materials.coarse), shift)
+        for names in ({*effect.fits, *covering}, materials.subject_without({*effect.fits, *covering}))
+    )
+    outside = signed_distance(head * ramp(displaced(materials.drawn, shift), 0, 0.5))
+    bared = distance_to(materials.photo.mask(covering, materials.coarse)) < SMOOTHING * side
+    rim = (outside.abs() < RIM * side * 2) & bared
+    rim &= distance_to(others) > SMOOTHING * side
+    if not rim.any():
+        return torch.zeros_like(shift)
+    gap = (fitted(outside, rim, (*AFFINE, (2, 0), (1, 1), (0, 2)), side) - outside).clamp(
+        -SMOOTHING * side, SMOOTHING * side / 3
+    )
+    return _spread(gap * slope(outside, RIM * side), rim.float(), SMOOTHING * side * 0.7, 0.02)
+
+
 def _bulge(materials: Materials, shift: Tensor) -> Tensor:
     """Where the frame cuts the drawn part off flat, it is stretched outwards to a dome."""
     effect, side = materials.effect, materials.side
     part = displaced(materials.after.mask({*effect.fits, *effect.renews}, materials.coarse), shift)
-    beyond = _outside(ramp(displaced(materials.drawn, shift), 0, 0.5))
+    beyond = signed_distance(ramp(displaced(materials.drawn, shift), 0, 0.5))
     # The drawing is mirrored beyond the frame, so on its edge this is the way to the nearer end of the cut.
     along = distance_to(1 - part).clamp_max(DEPTH * side)
     height = continued(
         SLOPE * along * (1 - along / (3 * DEPTH * side)), ramp(beyond.abs(), RIM * side, 0), SMOOTHING * side
     )
-    outwards = torch.cat(torch.gradient(blur(beyond, SMOOTHING * side), dim=(3, 2)), 1)
+    outwards = slope(beyond, SMOOTHING * side)
     return (
         -outwards * blur(height, SMOOTHING * side / 2) * smooth_ramp(beyond, -DEPTH * side, DEPTH * side / 4)
     )
-
-
-def _outside(mask: Tensor) -> Tensor:
-    """The distance to the outline, negative within it."""
-    longest = sum(mask.shape)
-    return (distance_to(mask) - distance_to(1 - mask)).clamp(-longest, longest)
 
 
 def _spread(shift: Tensor, weights: Tensor, sigma: float, least: float) -> Tensor:

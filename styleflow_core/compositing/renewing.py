@@ -13,24 +13,16 @@ from styleflow_core.compositing.fibres import unmixed
 from styleflow_core.compositing.joints import Joint
 from styleflow_core.compositing.layers import JOIN, Layers
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.compositing.placing import is_boxed_in
+from styleflow_core.compositing.placing import stuck_regions
 from styleflow_core.compositing.toning import like_the_photo
-from styleflow_core.compositing.uncovering import EDGE, FAINT, can_go, with_hole_filled
+from styleflow_core.compositing.uncovering import EDGE, FAINT, with_hole_filled
 from styleflow_core.networks.maps import blur, distance_to, erode, ramp, smooth_ramp
 from styleflow_core.networks.resizing import resize
 
 
 def renew(materials: Materials) -> tuple[Tensor, Tensor]:
     """The picture, and how much of the photo's detail each place kept."""
-    effect, photo = materials.effect, materials.photo
-    stuck = {
-        name
-        for name in effect.renews
-        if not can_go(materials, ramp(photo.mask([name], materials.coarse), *FAINT))
-        or (name in effect.keeps and materials.is_missed(name))
-    }
-    if effect.fits and is_boxed_in(materials):
-        stuck |= {*effect.renews} - {*effect.fits}
+    stuck = stuck_regions(materials)
     return _within(materials, stuck) if stuck else _whole(materials)
 
 
@@ -38,14 +30,28 @@ def _whole(materials: Materials) -> tuple[Tensor, Tensor]:
     layers, fine, after = Layers(materials), materials.fine, materials.after.picture
     matte, colours = unmixed(after, resize(layers.subject, fine), materials.fine_side)
     core = resize(ramp(blur(layers.subject, EDGE * materials.side), 0.75, 0.97), fine)
-    upper = matte.maximum(core) * layers.in_frame * resize(layers.upper, fine)
+    upper = (
+        matte.maximum(core)
+        * layers.within_reach
+        * layers.in_frame
+        * layers.in_view
+        * resize(layers.upper, fine)
+    )
     share = 1 - (1 - upper) * (1 - resize(layers.lower, fine))
-    colours = layers.lower_colours.lerp(colours.lerp(after, core), upper / share.clamp_min(1e-6))
+    colours = colours.lerp(after, core)
+    if layers.lower.any():
+        colours = layers.lower_colours.lerp(colours, upper / share.clamp_min(1e-6))
 
     joint = Joint(materials, resize(share, materials.coarse).maximum(layers.staying), layers.joint)
     hole = layers.hole.maximum(joint.cut_off)
     photo, scenery = materials.photo.picture, with_hole_filled(materials, hole)
     behind = photo.lerp(scenery, resize(layers.hole / hole.clamp_min(1e-6), fine))
+    if materials.effect.is_graft:
+        loose, strands = layers.loose
+        colours, share = (
+            colours.lerp(strands, (1 - share / (loose + 1e-6)).clamp_min(0)),
+            share.maximum(loose),
+        )
     colours = _toned(materials, colours, share)
     picture = behind.lerp(colours, share)
     shadow = blur(resize(colours - picture, materials.coarse), EDGE * materials.side).clamp_min(0)

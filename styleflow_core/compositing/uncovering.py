@@ -13,20 +13,34 @@ EDGE = 0.008  # how far a region's outline may be off
 SHADOW = 0.03  # how far a thing's shadow reaches
 WISPS = 0.3  # and its loose strands
 MOST_UNCOVERED = 0.17  # of the frame's area: more invented scenery than this does not look real
-SECOND_KIND = 10  # the weight of any other kind of scenery, whose outline must be invented too
+USUAL_CONTRAST, COSTS = (
+    0.06,
+    (0.35, 2),
+)  # of a backdrop that counts once, and the least and most that any counts
+ATTACHED = 10  # what other scenery counts, since its outline must be invented too
 FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
 MARK = 0.012, 0.025  # on the pictures' scale: how far a mark stands out
 PLAIN = 0.025  # the share of plain scenery that may be marks
 
 
 def can_go(materials: Materials, going: Tensor) -> bool:
-    """Whether the scenery behind it can be filled."""
+    """Whether the scenery behind it can be filled. The busier that is, the less of it can be invented."""
     area = going * (1 - materials.usable * materials.drawn) / materials.side**2
-    kinds = [materials.photo.mask([name], materials.coarse) for name in materials.named("scenery")]
-    if area.sum() <= MOST_UNCOVERED / SECOND_KIND or len(kinds) < 2:
-        return bool(area.sum() <= MOST_UNCOVERED)
-    by_kind = (area * continued(torch.cat(kinds, 1), torch.stack(kinds).sum(0) ** 4)).sum((2, 3))
-    return bool(area.sum() + (SECOND_KIND - 1) * (by_kind.sum() - by_kind.max()) <= MOST_UNCOVERED)
+    if area.sum() <= MOST_UNCOVERED / ATTACHED:
+        return True
+    backdrop, attached = (
+        materials.photo.mask(names, materials.coarse) for names in (materials.backdrop, materials.attached)
+    )
+    shade, sigma = (
+        resize(materials.photo.picture, materials.coarse).mean(1, keepdim=True),
+        SHADOW * materials.side,
+    )
+    clear = erode(ramp(backdrop, 0.6, 0.9), sigma) + 1e-6
+    contrast = continued((shade - continued(shade, clear, 2 * sigma)).abs(), clear, 2 * sigma)
+    cost = torch.where(
+        distance_to(attached) < distance_to(backdrop), ATTACHED, (contrast / USUAL_CONTRAST).clamp(*COSTS)
+    )
+    return bool((area * cost).sum() <= MOST_UNCOVERED)
 
 
 def hole_left(materials: Materials, gone: Tensor, staying: Tensor, covered: Tensor) -> Tensor:

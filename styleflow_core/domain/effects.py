@@ -59,6 +59,26 @@ class Effect(Frozen):
         """Whether the drawing keeps its own shapes, and need not match the photo from place to place."""
         return bool(self.renews or self.overlays) and not (self.moves or self.recolours or self.redraws)
 
+    @property
+    def outer(self) -> set[str]:
+        """What is renewed around the regions that are fitted."""
+        return {*self.renews} - {*self.fits}
+
+    @property
+    def covering(self) -> set[str]:
+        """What comes and goes around them, and may hide their outline."""
+        return {*self.replaces} - {*self.fits}
+
+    @property
+    def lifted(self) -> set[str]:
+        """The overlays that go."""
+        return {*self.overlays} & {*self.renews}
+
+    @property
+    def is_graft(self) -> bool:
+        """Whether all that it fits is renewed too. The drawing then keeps its shape, and the photo bends to meet it."""
+        return bool(self.fits) and {*self.fits} <= {*self.renews}
+
     def for_rise(self, rise: float) -> Self:
         if self.overlays and rise < 0:
             going = {key: (*getattr(self, key), *self.overlays) for key in ("renews", "replaces")}

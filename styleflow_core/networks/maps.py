@@ -71,6 +71,17 @@ def distance_to(mask: Tensor) -> Tensor:
     return _each(lambda a: cv2.distanceTransform((a <= 0.5).astype(np.uint8), cv2.DIST_L2, 5), mask)
 
 
+def signed_distance(mask: Tensor) -> Tensor:
+    """To the mask's outline, negative within it."""
+    longest = sum(mask.shape)
+    return (distance_to(mask) - distance_to(1 - mask)).clamp(-longest, longest)
+
+
+def slope(x: Tensor, sigma: float) -> Tensor:
+    """The smoothed gradient, across and down, as a shift has it."""
+    return torch.cat(torch.gradient(blur(x, sigma), dim=(3, 2)), 1)
+
+
 def closed(mask: Tensor, reach: float) -> Tensor:
     """1 in the mask, and in its gaps and hollows of up to twice that width."""
     return (distance_to((distance_to(mask.float()) > reach).float()) > reach).float()
