@@ -8,6 +8,7 @@ from styleflow_core.networks.maps import blur
 from styleflow_core.networks.resizing import resize
 
 SIZE, COARSEST = 0.6, 1.5  # in pixels: the grain that is added, and the coarsest that is measured
+MOST = 0.02  # on the pictures' scale: what is coarser still is a surface's own texture
 SAMPLED = 7  # one pixel in so many
 
 
@@ -23,4 +24,4 @@ def grain(materials: Materials) -> Tensor:
         (x - blur(x, COARSEST))[where][::SAMPLED].abs().median()
         for x in (materials.photo.picture.mean(1, True), materials.after.picture.mean(1, True), noise)
     )
-    return noise * (photo**2 - drawn**2).clamp_min(0).sqrt() / unit
+    return noise * (photo**2 - drawn**2).clamp(0, MOST**2).sqrt() / unit

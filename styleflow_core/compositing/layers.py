@@ -131,10 +131,12 @@ class Layers:
 
     @cached_property
     def in_view(self) -> Tensor:
-        """Fine. What is drawn around the fitted regions falls behind attached scenery, which hides its ends."""
+        """Fine. Around the fitted regions, the drawing falls behind the photo's attached scenery, which hides its
+        ends. The drawing's own stays out, with all that the edit keeps."""
         materials, fine = self.materials, self.materials.fine
         outer = ramp(materials.after.mask(materials.effect.fits, fine), 0.5, 0.1)
-        own, drawn = (each.mask(materials.attached, fine) for each in (materials.photo, materials.after))
+        own = materials.photo.mask(materials.attached, fine)
+        drawn = materials.after.mask([*materials.attached, *materials.kept - {*materials.effect.fits}], fine)
         return 1 - outer * torch.maximum(ramp(own, 0.5, 0.85), ramp(drawn, 0.05, 0.3))
 
     @cached_property

@@ -10,7 +10,7 @@ ATTRIBUTES = (
         name="glasses",
         effect=regions.GLASSES,
         end_tolerance=0.006,
-        follow_through=0.2,
+        follow_through=0.1,
         description="glasses of any kind",
     ),
     Binary(name="sunglasses", effect=regions.SUNGLASSES, description="dark lenses"),
