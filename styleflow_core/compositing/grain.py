@@ -8,7 +8,7 @@ from styleflow_core.networks.maps import blur
 from styleflow_core.networks.resizing import resize
 
 SIZE, COARSEST = 0.6, 1.5  # in pixels: the grain that is added, and the coarsest that is measured
-MOST = 0.02  # on the pictures' scale: what is coarser still is a surface's own texture
+USUAL = 0.02  # on the pictures' scale: more is a surface's own texture, unless the scenery has as much
 SAMPLED = 7  # one pixel in so many
 
 
@@ -20,8 +20,12 @@ def grain(materials: Materials) -> Tensor:
     noise = blur(torch.randn(where.shape, generator=torch.Generator().manual_seed(0)), SIZE)
     if not where.any():
         return 0 * noise
-    photo, drawn, unit = (
-        (x - blur(x, COARSEST))[where][::SAMPLED].abs().median()
-        for x in (materials.photo.picture.mean(1, True), materials.after.picture.mean(1, True), noise)
-    )
-    return noise * (photo**2 - drawn**2).clamp(0, MOST**2).sqrt() / unit
+    shade, drawn = (each.picture.mean(1, True) for each in (materials.photo, materials.after))
+    around = materials.photo.mask(materials.named("scenery"), materials.fine) > 0.95
+    most = _amount(shade, around).clamp_min(USUAL) if around.any() else USUAL
+    missing = (_amount(shade, where) ** 2 - _amount(drawn, where) ** 2).clamp_min(0).sqrt()
+    return noise * missing.clamp_max(most) / _amount(noise, where)
+
+
+def _amount(shade: Tensor, where: Tensor) -> Tensor:
+    return (shade - blur(shade, COARSEST))[where][::SAMPLED].abs().median()
