@@ -1,10 +1,13 @@
 """Outlines and scenery, where something beside them was taken away."""
 
+from dataclasses import replace
+
 import torch
 
 from styleflow_core.compositing.filling import filled
 from styleflow_core.compositing.joints import Joint
 from styleflow_core.compositing.materials import Materials, Segmented
+from styleflow_core.networks.maps import blur
 
 ROLES = {"wall": "scenery", "coat": "scenery", "body": "subject"}
 EVERYWHERE = torch.ones(1, 1, 256, 256)
@@ -39,3 +42,13 @@ def test_lesser_scenery_closes_its_gap_but_does_not_grow_into_a_hole():
     picture = filled(materials(hole, box(slice(200, 256), slice(0, 256)) * (1 - hole)), hole)
     assert picture[..., 212:220, 110:146].mean() > 0.4
     assert picture[..., 160:196, 104:152].mean() < -0.5
+
+
+def test_a_graded_backdrop_is_filled_without_blocks():
+    hole = box(slice(70, 180), slice(90, 166))
+    steps = torch.linspace(-1, 1, 256)
+    wall = (0.6 - 0.15 * (steps**2 + steps[:, None]) + 0.1 * steps).expand(1, 3, -1, -1)
+    given = materials(hole, 0 * hole)
+    photo = Segmented(wall * (1 - hole), given.photo.regions)
+    miss = (filled(replace(given, photo=photo), hole) - wall)[..., 70:180, 90:166]
+    assert (miss - blur(miss, 8)).abs().max() < 0.008
