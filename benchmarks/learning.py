@@ -1,6 +1,6 @@
 """Learn an attribute from 20 photos each way, and judge its edits by a measure of pixels and regions.
 
-    python benchmarks/learning.py fringe|greenery|dark_wheels|dark_backdrop PHOTOS WORK
+    python benchmarks/learning.py fringe|fair_hair|bold_brows|greenery|dark_wheels|dark_backdrop PHOTOS WORK
 
 The measure picks the examples from PHOTOS, and steers no edit. An edit is judged on a generated picture that lies
 plainly on one side, and switches if it crosses the middle between the two sides' medians.
@@ -32,6 +32,24 @@ def fringe(picture, regions):
     ].mean()
 
 
+def fair_hair(picture, regions):
+    """Against the face, so that a bright photo does not count."""
+    hair, face = (mean_over(picture.mean(1, keepdim=True) + 1.1, regions[name]) for name in ("hair", "face"))
+    return hair / face if regions["hair"].mean() > 0.08 else torch.tensor(torch.nan)
+
+
+def bold_brows(picture, regions):
+    """How much darker the brows are than the forehead, where neither hair nor glasses are in the way."""
+    side = picture.shape[3]
+    forehead, brows = (
+        (..., slice(int(top * side), int(bottom * side)), slice(int(0.33 * side), int(0.67 * side)))
+        for top, bottom in ((0.32, 0.37), (0.38, 0.44))
+    )
+    shade = picture.mean(1) + 1.1
+    is_bare = min(regions["face"][forehead].mean(), regions["face"][brows].mean()) > 0.85
+    return -shade[brows].quantile(0.15) / shade[forehead].median() if is_bare else torch.tensor(torch.nan)
+
+
 def greenery(picture, regions):
     return mean_over(picture[:, 1:2] - picture[:, ::2].amax(1, keepdim=True), regions["background"])
 
@@ -59,7 +77,11 @@ def write_examples():
     for file in sorted(photos.glob("*.jpg"))[:SCANNED]:
         with suppress(styleflow.StyleFlowError):
             photo = open_photo(file)
-            if measure is not fringe:  # the others need no frame, and finding one is slow
+            if measure not in (
+                fringe,
+                fair_hair,
+                bold_brows,
+            ):  # the others need no frame, and finding one is slow
                 values[file] = measured(to_tensor(photo.srgb()))
             else:
                 values[file] = measured(
@@ -89,6 +111,8 @@ def judged(model, no, yes):
 name, photos, work = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
 domain, measure = {
     "fringe": ("faces", fringe),
+    "fair_hair": ("faces", fair_hair),
+    "bold_brows": ("faces", bold_brows),
     "greenery": ("faces", greenery),
     "dark_wheels": ("cars", dark_wheels),
     "dark_backdrop": ("cars", dark_backdrop),

@@ -117,7 +117,8 @@ class Layers:
         """Fine: the share and colour of drawn strands that no mask has."""
         materials, fine = self.materials, self.materials.fine
         after, covering = materials.after, materials.effect.covering
-        behind = after.mask([*materials.backdrop, *covering], fine) * resize(materials.drawn, fine)
+        well_within = resize(ramp(materials.drawn, 0.6, 1), fine)  # a half-faded edge would be a halo
+        behind = after.mask([*materials.backdrop, *covering], fine) * well_within
         share, colours = loose_strands(after.picture, after.mask(covering, fine), behind, materials.fine_side)
         return share * self.in_view * resize(materials.unhidden, fine), colours
 

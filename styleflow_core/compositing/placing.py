@@ -151,9 +151,7 @@ def _bulge(materials: Materials, shift: Tensor) -> Tensor:
         SLOPE * along * (1 - along / (3 * DEPTH * side)), ramp(beyond.abs(), RIM * side, 0), SMOOTHING * side
     )
     outwards = slope(beyond, SMOOTHING * side)
-    return (
-        -outwards * blur(height, SMOOTHING * side / 2) * smooth_ramp(beyond, -DEPTH * side, DEPTH * side / 4)
-    )
+    return -outwards * blur(height, SMOOTHING * side) * smooth_ramp(beyond, -DEPTH * side, DEPTH * side / 4)
 
 
 def _spread(shift: Tensor, weights: Tensor, sigma: float, least: float) -> Tensor:
