@@ -1,4 +1,4 @@
-"""Place a drawing that is to be used in one piece. It moves as a whole, and bends only where it joins the photo."""
+"""Place a drawing that is to be used in one piece. It moves as a whole, and it or the photo bends where they join."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -102,7 +102,7 @@ def _fitted_to_outline(materials: Materials, shift: Tensor) -> Tensor:
         ([*effect.fits, *rest], around(rest) * around(materials.backdrop)),
     ]
     for smoothing in (2 * SMOOTHING, SMOOTHING, SMOOTHING):
-        steps, weights = 0, 0
+        steps, weights = torch.zeros_like(shift), torch.zeros_like(materials.drawn)
         for names, rim in outlines:
             own, _, drawn = materials.masks(names)
             now = displaced(signed_distance(drawn), shift)
@@ -137,7 +137,7 @@ def _rounding(materials: Materials, shift: Tensor) -> Tensor:
     gap = (fitted(outside, rim, (*AFFINE, (2, 0), (1, 1), (0, 2)), side) - outside).clamp(
         -SMOOTHING * side, SMOOTHING * side / 3
     )
-    return _spread(gap * slope(outside, RIM * side), rim.float(), SMOOTHING * side * 0.7, 0.02)
+    return _spread(gap * slope(outside, RIM * side), rim.float(), 0.7 * SMOOTHING * side, 0.02)
 
 
 def _bulge(materials: Materials, shift: Tensor) -> Tensor:
