@@ -77,11 +77,8 @@ def write_examples():
     for file in sorted(photos.glob("*.jpg"))[:SCANNED]:
         with suppress(styleflow.StyleFlowError):
             photo = open_photo(file)
-            if measure not in (
-                fringe,
-                fair_hair,
-                bold_brows,
-            ):  # the others need no frame, and finding one is slow
+            # The others need no frame, and finding one is slow.
+            if measure not in (fringe, fair_hair, bold_brows):
                 values[file] = measured(to_tensor(photo.srgb()))
             else:
                 values[file] = measured(

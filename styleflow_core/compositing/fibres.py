@@ -19,11 +19,10 @@ def unmixed(picture: Tensor, mask: Tensor, side: float) -> tuple[Tensor, Tensor]
     near, far = blur(mask, edge), blur(mask, 3 * edge)
     inside, outside = mask * ramp(far, 0.5, 1) ** 2, (1 - mask) * ramp(near, 0.3, 0.05)
     front, behind = continued(picture, inside + mask**4 / 100, 4 * edge), continued(picture, outside, edge)
-    contrast = (front - behind).square().mean(1, keepdim=True)
-    by_colour = ramp(
-        ((picture - behind) * (front - behind)).mean(1, keepdim=True) / (contrast + 1e-4), 0.1, 0.9
+    keyed, contrast = _keyed(picture, front, behind)
+    by_colour = (ramp(keyed, 0.1, 0.9) * smooth_ramp(near, 0.02, 0.3)).lerp(
+        mask, smooth_ramp(far, 0.65, 0.95)
     )
-    by_colour = (by_colour * smooth_ramp(near, 0.02, 0.3)).lerp(mask, smooth_ramp(far, 0.65, 0.95))
     # Where dark meets dark the mask's edge is a guess. Dye that fades out there passes for shadow.
     faded = mask * smooth_ramp(blur(mask, 1.5 * edge), 0.3, 0.9)
     share = faded.lerp(by_colour, contrast**2 / (contrast**2 + DISTINCT**4))
@@ -35,10 +34,9 @@ def loose_strands(picture: Tensor, mask: Tensor, behind: Tensor, side: float) ->
     edge = EDGE * side
     clear = behind * ramp(blur(mask, 2 * edge), 0.2, 0.02)
     front, backdrop = continued(picture, mask**4 + 1e-6, 2 * edge), continued(picture, clear + 1e-6, 3 * edge)
-    for _ in range(2):  # the strands themselves tint the first guess
-        contrast = (front - backdrop).square().mean(1, keepdim=True)
-        share = ((picture - backdrop) * (front - backdrop)).mean(1, keepdim=True) / (contrast + 1e-4)
-        backdrop = continued(picture, behind * ramp(share, 0.1, 0) + 1e-6, 2 * edge)
+    # The strands themselves tint that first guess.
+    bare = behind * ramp(_keyed(picture, front, backdrop)[0], 0.1, 0)
+    share, contrast = _keyed(picture, front, continued(picture, bare + 1e-6, 2 * edge))
     near = smooth_ramp(blur(mask, 3 * edge), 0.01, 0.12)
     return ramp(share, 0.06, 1) * near * behind * contrast**2 / (contrast**2 + (2 * DISTINCT) ** 4), front
 
@@ -57,6 +55,12 @@ def lightenable(picture: Tensor, mask: Tensor, side: float) -> Tensor:
     pale = ramp(blur(shade, STRAND * side) - continued(shade, inside**4 + 1e-6, 10 * EDGE * side), 0, 0.3)
     rim = smooth_ramp(blur(mask, 1.5 * EDGE * side), 0.98, 0.6)
     return seen * (1 - rim * pale.clamp_min(0.35))
+
+
+def _keyed(picture: Tensor, front: Tensor, behind: Tensor) -> tuple[Tensor, Tensor]:
+    """How far each pixel's colour lies from `behind` towards `front`, and the squared difference of those two."""
+    contrast = (front - behind).square().mean(1, keepdim=True)
+    return ((picture - behind) * (front - behind)).mean(1, keepdim=True) / (contrast + 1e-4), contrast
 
 
 def _relief(picture: Tensor, side: float) -> Tensor:

@@ -59,11 +59,12 @@ def _fills(
     # Patches from a lighter part of a graded backdrop would show as blocks, so the grading is taken out first.
     grading = continued(resize(photo.picture, size), known * kinds[:, :1] + 1e-6, GRADING * side)
     grading = resize(blur(grading, GRADING * side / 2), materials.fine)
-    small = resize(photo.picture - grading, size)
+    level = photo.picture - grading
+    small = resize(level, size)
     smooth = torch.stack([kind * smoothly(small, known * kind**4) for kind in kinds.split(1, 1)]).sum(0)
     places = torch.stack(torch.meshgrid(*map(torch.arange, size), indexing="ij"))[None] / side
     guess = torch.cat([small.lerp(smooth, 1 - known), kinds, NEARNESS * places], 1)
-    patched = _patched(photo.picture - grading, guess, known, hole)
+    patched = _patched(level, guess, known, hole)
     return grading + resize(guess[:, :3], materials.fine), grading + patched, known
 
 

@@ -150,9 +150,8 @@ class Layers:
         rim = apart * dilate(self._gone, 2 * self._edge) * self._part.after * self._coarse_frame
         changed = changed.maximum(rim) * solid.maximum(apart)
         enclosed = changed.maximum(closed(changed > 0.5, 2 * JOIN * side) * self._part.photo)
-        away = distance_to(enclosed) / (
-            1 + blur(self._rest.photo, JOIN * side / 2)
-        )  # twice as far on the rest
+        # It reaches twice as far on the rest.
+        away = distance_to(enclosed) / (1 + blur(self._rest.photo, JOIN * side / 2))
         near = smooth_ramp(away, JOIN * side, 1.5 * self._edge) * (1 - self._kept)
         return near.maximum(ramp(changed, 0.5, 0.9)) * materials.unhidden
 

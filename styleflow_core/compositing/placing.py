@@ -78,7 +78,7 @@ def _shifted(materials: Materials, shift: Tensor) -> Materials:
     if materials.effect.renews:
         bulge = _bulge(materials, shift)
         shift = bulge + displaced(shift, bulge)
-    if materials.effect.renews and not materials.effect.is_graft:
+    if materials.effect.renews and materials.effect.covering and not materials.effect.is_graft:
         rounding = _rounding(materials, shift)
         shift = rounding + displaced(shift, rounding)
     return replace(materials, after=materials.after.displaced(shift), drawn=displaced(materials.drawn, shift))
@@ -97,17 +97,19 @@ def _fitted_to_outline(materials: Materials, shift: Tensor) -> Tensor:
     pull = 1 - (1 - RENEWED) * around({*effect.renews} & {*effect.fits}) * (
         1 - around([*rest, *materials.attached])
     )
-    outlines = [
+    outlines = []
+    for names, rim in (
         (effect.fits, around(effect.fits) * around([*materials.named("scenery"), *rest])),
         ([*effect.fits, *rest], around(rest) * around(materials.backdrop)),
-    ]
+    ):
+        own, _, drawn = materials.masks(names)
+        outlines.append((signed_distance(own) - RIM * side / 3, signed_distance(drawn), rim * is_clear))
     for smoothing in (2 * SMOOTHING, SMOOTHING, SMOOTHING):
         steps, weights = torch.zeros_like(shift), torch.zeros_like(materials.drawn)
-        for names, rim in outlines:
-            own, _, drawn = materials.masks(names)
-            now = displaced(signed_distance(drawn), shift)
-            gap = signed_distance(own) - RIM * side / 3 - now
-            weight = rim * is_clear * materials.drawn * ramp(gap.abs(), FURTHEST * side, FURTHEST * side / 2)
+        for wanted, outside, rim in outlines:
+            now = displaced(outside, shift)
+            gap = wanted - now
+            weight = rim * materials.drawn * ramp(gap.abs(), FURTHEST * side, FURTHEST * side / 2)
             steps, weights = steps + weight * pull * gap * slope(now, RIM * side), weights + weight
         shift = shift + _spread(steps / (weights + 1e-6), weights, smoothing * side, 0.02)
     return shift

@@ -13,10 +13,8 @@ EDGE = 0.008  # how far a region's outline may be off
 SHADOW = 0.03  # how far a thing's shadow reaches
 WISPS = 0.3  # and its loose strands
 MOST_UNCOVERED = 0.17  # of the frame's area: more invented scenery than this does not look real
-USUAL_CONTRAST, COSTS = (
-    0.06,
-    (0.35, 2),
-)  # of a backdrop that counts once, and the least and most that any counts
+USUAL_CONTRAST = 0.06  # of a backdrop whose area counts once
+COSTS = 0.35, 2  # the least and most that a backdrop's area counts
 ATTACHED = 10  # what other scenery counts, since its outline must be invented too
 FAINT = 0.1, 0.4  # a mask over thin things, such as wire frames and wisps, is never sure
 MARK = 0.012, 0.025  # on the pictures' scale: how far a mark stands out

@@ -23,7 +23,7 @@ VIEWS = (
     View("mobilenetv3_large_100.ra_in1k"),
     View("vit_small_patch14_dinov2.lvd142m", (168, 252), stages=(2, 5, 8, 11)),
 )
-# Much longer, and the critic learns the photos by heart: KID still falls, but the cars grow cluttered.
+# After three times as many steps KID is a little lower, but the cars look cluttered.
 STAGE = Stage(2_500, HEIGHT, 48, 1.0, 0.007, VIEWS, anneal=True, averaging=0.004, critic_rate=0.2, deep=True)
 
 
