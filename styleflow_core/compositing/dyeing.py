@@ -1,39 +1,53 @@
 """Dye: fibres take a given colour, strand by strand. No drawing is needed.
 
-Each pixel keeps its rank from shadow to highlight. Light passes through many fibres before it leaves a shadow, so
-their colour is deepest there.
+Dark fibres show little more than noise, which lightening would leave flat or blotchy. So what they show is combed, and
+the strands that are still missing are drawn. Shade is counted in log-odds, so that highlights do not burn out.
 """
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from styleflow_core.compositing.fibres import EDGE, lightenable, unmixed
-from styleflow_core.compositing.painting import GAMMA, colour_of
+from styleflow_core.compositing.combing import combed, drawn_strands, run_of
+from styleflow_core.compositing.fibres import EDGE, unmixed
+from styleflow_core.compositing.painting import colour_of
 from styleflow_core.domain.colours import Colour
-from styleflow_core.networks.maps import blur, continued, mean_over, ramp, smooth_ramp
+from styleflow_core.networks.maps import blur, continued, distance_to, mean_over, ramp, smooth_ramp
 
-WHITE = 1.2  # shade is counted in log-odds against this, so that highlights do not burn out
-NOISE = 0.002  # of white: light below which a photo shows little
-CONTRAST = 1.1  # the deviation of shade
-MOST_GAIN = 2.0  # of the photo's own contrast
-BROAD_KEPT = 0.7  # of the broad shading, part of which was the old colour's roots and streaks
-SHADOWS, HIGHLIGHTS = 1.2, 0.7  # their shares of it
-GLARE = 0.7  # of the brightness that the edge has beyond the inside
-ROOTS = 0.12  # of the lightening, which the edge does not get
-DEEPENING = 0.22  # of the colour, for each unit of log shade
-TINT_KEPT = 0.25  # of the old colour's variation in hue
+WHITE, BLACK = 1.1, 0.04  # beyond the two ends of the scale, so that both can change
+STRANDS, LOCKS, LIGHT = 0.24, 0.25, 0.55  # the deviation of shade that each should have
+MOST_GAIN = 2.0  # of the photo's own
+SEEN = 0.003, 0.025  # of white: between these, the photo's strands come to show
+MOST_LIFT = 0.9, 2.3  # in shade: where they do not, and where they do
+ROOTS, RIM = 0.6, 0.3  # the shares of the lightening that these do not get
+GLARE = 0.8  # of the brightness at the rim, which is only what shines through
+DEEPENING = 0.3  # of the colour, for each unit of shade: light passes many fibres before it leaves a shadow
+UNDYED = 0.1, 0.75  # the share of the old hue that stays: everywhere, and in the shadows of lightened fibres
+CAST, MOST_CAST = 0.6, 0.25  # the share of the light's colour that shows, and the most, as a logarithm
+COLOURLESS = 0.004, 0.02  # a picture's chroma, between which it ceases to be black and white
 # As shares of the frame's side.
-BROAD = 1 / 16
+STRAND, LOCK, LENGTH, GROWTH = 1 / 1200, 1 / 200, 1 / 7, 1 / 12
 
 
-def dye(picture: Tensor, mask: Tensor, colour: Colour, side: float) -> Tensor:
+def dye(picture: Tensor, mask: Tensor, colour: Colour, side: float, surface: Tensor) -> Tensor:
+    """`surface` is the mask of what they grow on."""
     if colour_of(picture, mask) is None:
         return picture
-    share, fibres = unmixed(picture, mask, side)
-    # A share that is a little off would make a hairline glow. So the edge errs to the dark side.
-    change = share * (_dyed(fibres, mask, colour, side) - torch.maximum(fibres, picture))
-    lighter = ramp(blur(change.mean(1, keepdim=True), EDGE * side), 0, 0.1)
-    return picture + change * (1 - lighter * (1 - lightenable(picture, mask, side)))
+    share, colours = unmixed(picture, mask, side)
+    new = _in_its_light(colour, picture, (mask + surface).clamp_max(1))
+    fibres = _Fibres(_shade((colours.mean(1, keepdim=True) + 1) / 2), mask, side, _shade(new.mean()))
+    shade, lighter = fibres.dyed(surface), fibres.lighter
+
+    hue = _hue(new ** (1 - DEEPENING * (shade - fibres.wanted).clamp(-1, 2)))
+    shadow = lighter * smooth_ramp(shade - fibres.wanted + 0.15 * fibres.locks, 0.1, -1.4)
+    hue = hue.lerp(_hue(blur((colours + 1) / 2, LOCK * side) + BLACK), _between(UNDYED, shadow))
+    dyed = 2 * (hue * (WHITE * shade.sigmoid() - BLACK)).clamp(0, 1) - 1
+    # A share that is unsure would be a haze. Some strands take the dye, and others do not.
+    share = (share + share * (1 - share) * (0.3 * fibres.strands + 0.15 * fibres.locks)).clamp(0, 1)
+    # One that is a little off would make a hairline glow, so it errs to the dark side.
+    return picture + share * (dyed - colours.maximum(colours.lerp(picture, lighter)))
 
 
 def detail_gain(before: Tensor, after: Tensor) -> Tensor:
@@ -42,25 +56,80 @@ def detail_gain(before: Tensor, after: Tensor) -> Tensor:
     return (new / old).clamp(0, MOST_GAIN)
 
 
-def _dyed(fibres: Tensor, mask: Tensor, colour: Colour, side: float) -> Tensor:
-    new = (torch.tensor(colour).clamp_min(1) / 255).view(1, 3, 1, 1) ** GAMMA
-    logs = ((((fibres + 1) / 2) ** GAMMA + NOISE) / WHITE).logit()
-    shade = logs.mean(1, keepdim=True)
-    tint = blur(logs - shade, 1)
-    middle = (new.max() / WHITE).logit()
-    roots = ROOTS * (middle - shade[mask > 0.5].median()).clamp_min(0)
-    # What shines through at the edge is no highlight, and bleached fibres have dark roots.
-    rim = smooth_ramp(blur(mask, 2 * EDGE * side), 0.99, 0.65)
-    glare = blur(shade, EDGE * side / 3) - continued(shade, mask * (1.01 - rim) ** 2, 3 * EDGE * side)
-    shade = (
-        shade
-        - rim * (GLARE * glare.clamp_min(0) + roots)
-        - (1 - BROAD_KEPT) * continued(shade, mask, BROAD * side)
-    )
-    inside = shade[mask > 0.5]
-    shade = (shade - inside.median()) * (CONTRAST / inside.std(correction=0)).clamp_max(MOST_GAIN)
-    shade = shade * torch.where(shade < 0, SHADOWS, HIGHLIGHTS)
-    hue = (new / new.max()) ** (1 - DEEPENING * shade.clamp(-1.5, 3))
-    hue = hue * (TINT_KEPT * (tint - mean_over(tint, mask))).exp()
-    level = WHITE * (shade + middle).sigmoid()
-    return 2 * (hue * level).clamp(0, 1) ** (1 / GAMMA) - 1
+@dataclass(frozen=True, eq=False)
+class _Fibres:
+    shade: Tensor
+    mask: Tensor
+    side: float
+    wanted: Tensor
+    """The dye's own shade."""
+
+    def dyed(self, surface: Tensor) -> Tensor:
+        """Their new shade."""
+        shade = self.shade.lerp(combed(self.shade, self._run, LENGTH * self.side / 14), 0.55 * self.lighter)
+        finer, broad = (continued(shade, self._inside, n * LOCK * self.side) for n in (1, 6))
+        relief = (
+            self._in_relief(shade - finer, STRANDS, 3 * EDGE, self.strands)
+            + self._in_relief(finer - broad, LOCKS, 3 * EDGE, self.locks / 2)
+            + self._in_relief(broad - self._usual, LIGHT, 1, torch.zeros(()))
+        )
+        rim = smooth_ramp(blur(self.mask, 1.5 * EDGE * self.side), 0.98, 0.6)
+        relief = relief - self.lighter * relief.clamp_min(0) / 4  # pale fibres have less gloss
+        relief = relief - GLARE * rim * blur(relief, EDGE * self.side / 3).clamp_min(0)
+
+        seen = continued(((shade - finer) * shade.sigmoid()).abs(), self._inside**4, self.side / 6)
+        lift = (self.wanted - self._usual).minimum(_between(MOST_LIFT, ramp(seen, *SEEN)))
+        roots = smooth_ramp(distance_to(surface) / (GROWTH * self.side) + 0.1 * self.locks, 1, -0.2)
+        return self._usual + relief + lift - (ROOTS * roots).maximum(RIM * rim) * lift.clamp_min(0)
+
+    @cached_property
+    def lighter(self) -> Tensor:
+        """From 0 for a darker dye, to 1 for a much lighter one."""
+        return ramp(self.wanted - self._usual, 0, 0.8)
+
+    @cached_property
+    def strands(self) -> Tensor:
+        return drawn_strands(self._run, STRAND * self.side, LENGTH * self.side)
+
+    @cached_property
+    def locks(self) -> Tensor:
+        return drawn_strands(self._run, LOCK * self.side / 2, LENGTH * self.side)
+
+    def _in_relief(self, own: Tensor, deviation: float, reach: float, drawn: Tensor) -> Tensor:
+        """Their `own` relief is raised towards that deviation, and the `drawn` one makes up most of what is missing."""
+        has = continued(own.square(), self._inside**4, reach * self.side).sqrt()
+        gain = (deviation / has).clamp(0.9, MOST_GAIN)
+        return gain * own + 0.7 * self.lighter * drawn * (deviation - gain * has).clamp_min(0)
+
+    @cached_property
+    def _run(self) -> Tensor:
+        return run_of(self.shade, self._inside, 2.5 * EDGE * self.side)
+
+    @cached_property
+    def _inside(self) -> Tensor:
+        return self.mask * (smooth_ramp(blur(self.mask, EDGE * self.side / 2), 0.6, 1) + 0.01) / 1.01
+
+    @cached_property
+    def _usual(self) -> Tensor:
+        return self.shade[self.mask > 0.5].median()
+
+
+def _in_its_light(colour: Colour, picture: Tensor, subject: Tensor) -> Tensor:
+    """In 0…1. The picture's brightest places tell the light's colour."""
+    white = ((picture[..., ::4, ::4].flatten(2).quantile(0.99, 2) + 1) / 2 + BLACK).log().view(1, 3, 1, 1)
+    new = (torch.tensor(colour).clamp_min(1) / 255).view(1, 3, 1, 1)
+    new = new * (CAST * (white - white.mean())).clamp(-MOST_CAST, MOST_CAST).exp()
+    chroma = (picture - picture.mean(1, keepdim=True)).abs().mean(1, keepdim=True)
+    return new.mean().lerp(new, ramp(mean_over(chroma, subject), *COLOURLESS))
+
+
+def _shade(brightness: Tensor) -> Tensor:
+    return ((brightness + BLACK) / WHITE).logit(1e-3)
+
+
+def _hue(colours: Tensor) -> Tensor:
+    return colours / colours.mean(1, keepdim=True)
+
+
+def _between(ends: tuple[float, float], share: Tensor) -> Tensor:
+    return ends[0] + share * (ends[1] - ends[0])

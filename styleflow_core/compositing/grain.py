@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from styleflow_core.compositing.materials import Materials
-from styleflow_core.networks.maps import blur
+from styleflow_core.networks.maps import blur, noise_like
 from styleflow_core.networks.resizing import resize
 
 SIZE, COARSEST = 0.6, 1.5  # in pixels: the grain that is added, and the coarsest that is measured
@@ -14,10 +14,10 @@ SAMPLED = 7  # one pixel in so many
 
 def grain(materials: Materials) -> Tensor:
     """Noise to add to `after`. It is measured on surfaces that stay, by a median, which edges do not sway."""
-    names = materials.subject_without(materials.effect.replaces)
+    names = materials.subject_without({*materials.effect.replaces, *materials.effect.grows})
     in_photo, _, in_drawing = materials.masks(names)
     where = resize(torch.minimum(in_photo, in_drawing) * materials.drawn, materials.fine) > 0.95
-    noise = blur(torch.randn(where.shape, generator=torch.Generator().manual_seed(0)), SIZE)
+    noise = blur(noise_like(where), SIZE)
     if not where.any():
         return 0 * noise
     shade, drawn = (each.picture.mean(1, True) for each in (materials.photo, materials.after))

@@ -106,7 +106,9 @@ class Scene:
             before = self._segmented(photo, canvas, subject)
         mask = before.mask(effect.paints, canvas.size)
         if effect.fibres:
-            after = dye(before.picture, mask, colour, canvas.side)
+            roles = self.tools.domain.regions
+            rest = [name for name in roles if roles[name] == "subject" and name not in effect.paints]
+            after = dye(before.picture, mask, colour, canvas.side, before.mask(rest, canvas.size))
             detail = detail_gain(before.picture, after)
         else:
             after = paint(before.picture, mask, colour)
@@ -203,7 +205,7 @@ class Scene:
             on_top_of(earlier.result, result) if earlier else result,
             ws,
             drawn,
-            None if effect.replaces or effect.renews or effect.overlays else materials.photo.regions,
+            None if effect.changing or effect.renews else materials.photo.regions,
         )
 
     def _drawn(self, ws: Tensor, picture: Tensor) -> Segmented:

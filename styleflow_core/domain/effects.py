@@ -31,6 +31,8 @@ class Effect(Frozen):
     """These are taken from the drawing in one piece, with none of the photo's own detail."""
     overlays: tuple[str, ...] = ()
     """These are thin, solid things that are laid on the photo as the attribute rises, and renewed as it falls."""
+    grows: tuple[str, ...] = ()
+    """These are short fibres that grow on the regions it `fits` as the attribute rises, and are renewed as it falls."""
     fits: tuple[str, ...] = ()
     """For a renewal, the drawing is bent until these together have the outline that they have in the photo."""
     turns: tuple[str, ...] = ()
@@ -57,7 +59,14 @@ class Effect(Frozen):
     @property
     def is_in_one_piece(self) -> bool:
         """Whether the drawing keeps its own shapes, and need not match the photo from place to place."""
-        return bool(self.renews or self.overlays) and not (self.moves or self.recolours or self.redraws)
+        return bool(self.renews or self.overlays or self.grows) and not (
+            self.moves or self.recolours or self.redraws
+        )
+
+    @property
+    def changing(self) -> set[str]:
+        """What comes, goes or changes its outline."""
+        return {*self.replaces, *self.overlays, *self.grows}
 
     @property
     def outer(self) -> set[str]:
@@ -80,9 +89,9 @@ class Effect(Frozen):
         return bool(self.fits) and {*self.fits} <= {*self.renews}
 
     def for_rise(self, rise: float) -> Self:
-        if self.overlays and rise < 0:
-            going = {key: (*getattr(self, key), *self.overlays) for key in ("renews", "replaces")}
-            return self.model_copy(update=going)
+        if (laid := (*self.overlays, *self.grows)) and rise < 0:
+            going = {key: (*getattr(self, key), *laid) for key in ("renews", "replaces")}
+            return self.model_copy(update={**going, "grows": ()})
         return self.model_copy(update={"swaps": (), "renews": ()}) if abs(rise) < self.swaps_beyond else self
 
     @classmethod

@@ -15,6 +15,11 @@ def size_of(x: Tensor) -> tuple[int, int]:
     return x.shape[-2], x.shape[-1]
 
 
+def noise_like(x: Tensor) -> Tensor:
+    """Normal, and the same every time."""
+    return torch.randn(x.shape, generator=torch.Generator().manual_seed(0))
+
+
 def blur(x: Tensor, sigma: float) -> Tensor:
     import cv2
 
