@@ -1,9 +1,10 @@
-"""The core's `Compositor`: move, then recolour, then redraw, renew or overlay; or turn or swap the whole subject."""
+"""The core's `Compositor`: move, recolour, and then redraw, renew, grow or overlay; or turn or swap the subject."""
 
 from dataclasses import replace
 
 import torch
 
+from styleflow_core.compositing.growing import grow
 from styleflow_core.compositing.materials import Composite, Materials
 from styleflow_core.compositing.moving import move, unsmeared
 from styleflow_core.compositing.overlaying import overlay, with_hulls
@@ -29,7 +30,11 @@ def composite(materials: Materials, /) -> Composite:
     picture, detail, rest = materials.photo.picture, None, materials.without_renewals()
     if rest.effect.redraws or rest.effect.replaces:
         picture, detail = redraw(rest, torch.ones(()) if shift is None else unsmeared(shift))
-    for names, operation in ((effect.renews, renew), ({*effect.overlays} - effect.lifted, overlay)):
+    for names, operation in (
+        (effect.renews, renew),
+        (effect.grows, grow),
+        ({*effect.overlays} - effect.lifted, overlay),
+    ):
         if names:
             picture, kept = operation(replace(materials, photo=replace(materials.photo, picture=picture)))
             detail = kept if detail is None else detail * kept

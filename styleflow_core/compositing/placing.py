@@ -1,11 +1,11 @@
 """Place a drawing that is to be used in one piece. It moves as a whole, and it or the photo bends where they join."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import torch
 from torch import Tensor
 
+from styleflow_core.compositing.fitting import RIM, SMOOTHING, fitted_to_outlines, spread
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.compositing.optical_flow import fitted
 from styleflow_core.compositing.uncovering import FAINT, can_go
@@ -23,35 +23,32 @@ from styleflow_core.networks.maps import (
 
 AFFINE = (0, 0), (1, 0), (0, 1)
 SLOPE = 0.6  # of a dome, at its ends
-RENEWED = 0.15  # of the gap, in each round: an outline that is to go matters little
 # As shares of the frame's side.
-RIM = 0.01
-SMOOTHING = 0.04
 DEPTH = 0.2  # within the frame, over which a dome is stretched
 LONGEST_CUT = 0.52
-FURTHEST = 0.08  # an outline that is further off is that of something else
 
 
 def placed(materials: Materials) -> tuple[Materials, Tensor | None]:
     """Also the photo's shift, if it gives way."""
     effect, side = materials.effect, materials.side
-    changing = {*effect.replaces, *effect.overlays}
-    _, before, after = materials.masks(materials.subject_without(changing))
+    _, before, after = materials.masks(materials.subject_without(effect.changing))
     same = ramp(torch.minimum(before, after), 0.5, 0.9) * materials.drawn
-    same = same * (1 - dilate(torch.maximum(*materials.masks(changing)[1:]), 2 * RIM * side)).clamp_min(0)
+    same = same * (
+        1 - dilate(torch.maximum(*materials.masks(effect.changing)[1:]), 2 * RIM * side)
+    ).clamp_min(0)
     whole = fitted(materials.flow, same > 0.5, AFFINE, side)
     shift = -displaced(whole, -whole)
     if effect.is_graft:
-        giving_way = _giving_way(materials, _fitted_to_outline(materials, shift) - shift)
+        giving_way = _giving_way(materials, fitted_to_outlines(materials, shift) - shift)
         grafted = _shifted(replace(materials, photo=materials.photo.displaced(giving_way)), shift)
         if not stuck_regions(grafted):
             return grafted, giving_way
-    if effect.fits and effect.renews:
+    if effect.fits and (effect.renews or effect.grows):
         staying = same * materials.photo.mask(set(effect.fits) - set(effect.renews), materials.coarse)
         further = -displaced(materials.flow, shift) - shift
         likely = (-further.square().sum(1, keepdim=True) / (2 * RIM * side) ** 2).exp()  # or a false match
-        shift = shift + _spread(further, staying * likely, SMOOTHING * side / 2, 0.2)
-        shift = _fitted_to_outline(materials, shift)
+        shift = shift + spread(further, staying * likely, SMOOTHING * side / 2, 0.2)
+        shift = fitted_to_outlines(materials, shift)
     return _shifted(materials, shift), None
 
 
@@ -84,37 +81,6 @@ def _shifted(materials: Materials, shift: Tensor) -> Materials:
     return replace(materials, after=materials.after.displaced(shift), drawn=displaced(materials.drawn, shift))
 
 
-def _fitted_to_outline(materials: Materials, shift: Tensor) -> Tensor:
-    """Where the photo's outline is its own, and not that of something in front which is to go."""
-    effect, side, photo = materials.effect, materials.side, materials.photo
-    hiding = {*effect.replaces, *effect.renews, *materials.kept} - {*effect.fits}
-    rest = materials.subject_without({*effect.fits, *hiding})
-    is_clear = distance_to(photo.mask({*hiding, *effect.overlays}, materials.coarse)) > 2.5 * RIM * side
-
-    def around(names: Iterable[str]) -> Tensor:
-        return dilate(ramp(photo.mask(names, materials.coarse), 0.4, 0.6), RIM * side / 2)
-
-    pull = 1 - (1 - RENEWED) * around({*effect.renews} & {*effect.fits}) * (
-        1 - around([*rest, *materials.attached])
-    )
-    outlines = []
-    for names, rim in (
-        (effect.fits, around(effect.fits) * around([*materials.named("scenery"), *rest])),
-        ([*effect.fits, *rest], around(rest) * around(materials.backdrop)),
-    ):
-        own, _, drawn = materials.masks(names)
-        outlines.append((signed_distance(own) - RIM * side / 3, signed_distance(drawn), rim * is_clear))
-    for smoothing in (2 * SMOOTHING, SMOOTHING, SMOOTHING):
-        steps, weights = torch.zeros_like(shift), torch.zeros_like(materials.drawn)
-        for wanted, outside, rim in outlines:
-            now = displaced(outside, shift)
-            gap = wanted - now
-            weight = rim * materials.drawn * ramp(gap.abs(), FURTHEST * side, FURTHEST * side / 2)
-            steps, weights = steps + weight * pull * gap * slope(now, RIM * side), weights + weight
-        shift = shift + _spread(steps / (weights + 1e-6), weights, smoothing * side, 0.02)
-    return shift
-
-
 def _is_boxed_in(materials: Materials) -> bool:
     """Whether the frame cuts so much off the placed drawing that no dome would round it."""
     part = materials.after.mask(materials.effect.renews, materials.coarse)
@@ -139,7 +105,7 @@ def _rounding(materials: Materials, shift: Tensor) -> Tensor:
     gap = (fitted(outside, rim, (*AFFINE, (2, 0), (1, 1), (0, 2)), side) - outside).clamp(
         -SMOOTHING * side, SMOOTHING * side / 3
     )
-    return _spread(gap * slope(outside, RIM * side), rim.float(), 0.7 * SMOOTHING * side, 0.02)
+    return spread(gap * slope(outside, RIM * side), rim.float(), 0.7 * SMOOTHING * side, 0.02)
 
 
 def _bulge(materials: Materials, shift: Tensor) -> Tensor:
@@ -154,8 +120,3 @@ def _bulge(materials: Materials, shift: Tensor) -> Tensor:
     )
     outwards = slope(beyond, SMOOTHING * side)
     return -outwards * blur(height, SMOOTHING * side) * smooth_ramp(beyond, -DEPTH * side, DEPTH * side / 4)
-
-
-def _spread(shift: Tensor, weights: Tensor, sigma: float, least: float) -> Tensor:
-    """Smoothed, and fading to nothing where the weights thin out below `least`."""
-    return blur(weights * shift, sigma) / (blur(weights, sigma) + least)

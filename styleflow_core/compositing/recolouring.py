@@ -18,7 +18,7 @@ from styleflow_core.networks.resizing import resize
 # As shares of the frame's side.
 SMOOTHING, LOCKS = 0.022, 0.1
 LEAST_SEEN = 0.05  # a region that the drawings show less of than this square says little about the photo's
-# For each unit of lightening: the old hue that fibres lose, and the contrast they gain.
+# The old hue that fibres lose for each unit of lightening, and the contrast they gain for each unit of change.
 BLEACH, STREAKS = 0.9, 0.15
 MOST_LIGHTENING = 0.5  # in log-odds: black fibres that are made lighter still look painted
 WHITE = 1.12  # beyond the pictures' scale, so that black and white can change too
@@ -39,7 +39,7 @@ def recolour(materials: Materials) -> Materials:
 
 
 def _on_fibres(materials: Materials, names: Sequence[str]) -> Tensor:
-    """No drawing has the photo's locks, so only its broad change counts. Strands lighten more than their gaps."""
+    """No drawing has the photo's locks, so only its broad change counts. Strands end up lighter than their gaps."""
     picture, side = materials.photo.picture, materials.fine_side
     shift = resize(_change(materials, names, LOCKS), materials.fine)
     shift = shift * (MOST_LIGHTENING / shift.mean(1, keepdim=True).clamp_min(MOST_LIGHTENING))
@@ -47,11 +47,11 @@ def _on_fibres(materials: Materials, names: Sequence[str]) -> Tensor:
     odds = _log_odds(picture)
     bleached = BLEACH * lighter * (odds.mean(1, keepdim=True) - odds)
     share = lightenable(picture, materials.photo.mask(names, materials.fine), side)
-    streaked = shift + bleached + STREAKS * lighter * strands(picture, side).clamp(-2, 2)
+    shift = shift + STREAKS * shift.mean(1, keepdim=True).abs() * strands(picture, side).clamp(-2, 2)
     # Where they thin out over a surface, no mask tells them from it.
     surface = materials.photo.mask(materials.subject_without(names), materials.coarse)
-    clear = resize(ramp(blur(surface, SMOOTHING * materials.side), 0.5, 0.1), materials.fine)
-    return clear * shift.lerp(share * streaked, ramp(lighter, 0, 0.05))
+    near = resize(blur(surface, SMOOTHING * materials.side), materials.fine)
+    return ramp(near, 0.55, 0.15) * shift.lerp(share * (shift + bleached), ramp(lighter, 0, 0.05))
 
 
 def _change(materials: Materials, names: Sequence[str], smoothing: float = SMOOTHING) -> Tensor:

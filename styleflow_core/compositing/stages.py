@@ -1,7 +1,7 @@
 """Several edits are shown one on top of another, so that one's side effects never show through another's regions.
 
-Overlays and renewals follow the smaller edits, since their drawings have those already. Edits that move the whole
-subject come last: they only warp the picture, and so carry along what the others drew.
+Overlays, growths and renewals follow the smaller edits, since their drawings have those already. Edits that move
+the whole subject come last: they only warp the picture, and so carry along what the others drew.
 """
 
 from collections.abc import Sequence
@@ -33,7 +33,8 @@ def in_stages(rises: Rises, effects: Sequence[Effect]) -> list[Rises]:
     if any(rise.step is None for rise in rises) or any(effect.turns or effect.swaps for effect in effects):
         return [rises]
     pairs = sorted(
-        zip(rises, effects, strict=True), key=lambda pair: len({*pair[1].renews} ^ {*pair[1].overlays})
+        zip(rises, effects, strict=True),
+        key=lambda pair: len({*pair[1].renews, *pair[1].grows} ^ {*pair[1].overlays}),
     )
     last = tuple(rise for rise, effect in pairs if effect.drags)
     first = [(rise,) for rise, effect in pairs if not effect.drags]

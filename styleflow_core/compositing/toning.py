@@ -21,7 +21,7 @@ BLACK = 1.2  # beyond the pictures' scale, so that the darkest places do not dec
 def like_the_photo(materials: Materials, colours: Tensor, seam: Tensor) -> Tensor:
     """Compared where both pictures show the same surface, and most closely on the coarse `seam`."""
     effect, side = materials.effect, materials.side
-    names = materials.subject_without({*effect.replaces, *effect.overlays, *materials.kept})
+    names = materials.subject_without(effect.changing | materials.kept)
     same = sum(ramp(torch.minimum(*materials.masks([name])[::2]), 0.5, 0.9) for name in names)
     same = erode(same * materials.drawn, EDGE * side)
     photo, after = (

@@ -1,4 +1,4 @@
-"""A whole drawn head on the photo's own neck, on made-up pictures."""
+"""Drawings that are used in one piece, such as a whole head on the photo's own neck, on made-up pictures."""
 
 from dataclasses import replace
 
@@ -20,6 +20,7 @@ ROLES = {
 SHADES = {"wall": 0.7, "coat": -0.3, "neck": 0.1, "hair": -0.8, "head": 0.2, "hand": -0.5}
 GRAFT = Effect(renews=("head", "hair"), replaces=("hair",), fits=("head",), fibres=True)
 BARING = Effect(renews=("hair",), replaces=("hair",), fits=("head",), fibres=True)
+GROWTH = Effect(grows=("hair",), fits=("head", "hair"))
 SIZE, COAT = (256, 256), (215, 256, 30, 226)
 
 
@@ -66,6 +67,24 @@ def test_a_drawn_strand_shows_though_no_mask_has_it():
     picture[..., 100, 71:78] = SHADES["hair"]
     result = shade(figure(), replace(after, picture=picture))
     assert result[100, 71:74].max() < 0 and result[106, 71:74].min() > 0.6
+
+
+def test_what_grows_stays_within_the_photos_outline_and_shades_the_surface_beside_it():
+    photo, after = figure(), figure(hair=(135, 165, 60, 196))
+    head = after.regions["head"].clone()
+    head[..., 135:165, 60:196] = 0
+    hair = torch.zeros_like(head)
+    hair[..., 135:165, 60:196] = 1
+    picture = after.picture.lerp(torch.tensor(SHADES["hair"]), hair)
+    result = shade(photo, Segmented(picture, {**after.regions, "head": head, "hair": hair}), GROWTH)
+    assert result[145:155, 100:156].max() < -0.6
+    top = int((result[:, 128] < 0).nonzero()[0])
+    assert 0 < result[top - 3, 118:138].mean() < SHADES["head"] - 0.01
+    assert torch.equal(result[:, :84], photo.picture[0, 0, :, :84])
+
+
+def test_what_grew_is_renewed_as_the_attribute_falls():
+    assert GROWTH.for_rise(-0.5) == Effect(renews=("hair",), replaces=("hair",), fits=GROWTH.fits)
 
 
 def test_more_can_go_from_a_plain_backdrop_than_from_a_busy_one():

@@ -38,7 +38,7 @@ SMILE = Effect(
 # The generator tends to open the mouth, or to add glasses, along the way.
 AGE = Effect(
     moves=SKIN,
-    recolours=("hair",),
+    recolours=("hair", "beard"),
     fibres=True,
     redraws=("face", "beard", "lips", "neck"),
     keeps=("mouth", "glasses", "eyes"),
@@ -48,9 +48,7 @@ AGE = Effect(
 GENDER = Effect(
     renews=HEAD, fits=FACE, replaces=("hair", "hat", "beard"), keeps=("glasses", "hat"), fibres=True
 )
-BEARD = Effect(
-    renews=("beard",), replaces=("beard",), fits=FACE, keeps=("lips", "mouth", "hair", "ears", "glasses")
-)
+BEARD = Effect(grows=("beard",), fits=FACE, keeps=("lips", "mouth", "hair", "ears", "glasses"))
 GLASSES = Effect(overlays=("glasses",), fits=FACE, keeps=("eyes", "hair", "hat", "ears", "neck"))
 SUNGLASSES = Effect(replaces=("glasses",), keeps=("eyes", "hair"))
 HAT = Effect(replaces=("hair", "hat"), keeps=("eyes", "glasses"), fibres=True)
