@@ -13,7 +13,7 @@ from styleflow_core.compositing.dyeing import detail_gain, dye
 from styleflow_core.compositing.materials import Composite, Materials, Segmented
 from styleflow_core.compositing.optical_flow import SIDE, optical_flow
 from styleflow_core.compositing.painting import colour_of, paint
-from styleflow_core.compositing.stages import Rises, in_stages, on_top_of
+from styleflow_core.compositing.stages import Rise, Rises, in_stages, on_top_of
 from styleflow_core.compositing.swapping import footing
 from styleflow_core.compositing.tools import Tools
 from styleflow_core.domain.colours import Colour
@@ -83,6 +83,15 @@ class Scene:
         return paste_back(
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
+
+    def laid_on_top(self, rise: Rise, rises: Rises) -> list[str]:
+        """Those of `rises` that are shown after it, and whose drawings do not take its place."""
+        stages = self._stages_of((*(other for other in rises if other.name != rise.name), rise))
+        place = next(n for n, stage in enumerate(stages) if any(other is rise for other in stage))
+        later = sum(stages[place + 1 :], ())
+        return [
+            other.name for other, effect in zip(later, self._effects(later), strict=True) if not effect.renews
+        ]
 
     def subject_after(self, ws: Tensor, rises: Rises) -> Subject:
         """Where the subject is in `whole`."""
@@ -180,10 +189,9 @@ class Scene:
 
     def _composite(self, ws: Tensor, rises: Rises, *, render: bool) -> Composite:
         """The stages are kept: what an edit last read is shown next, and a further edit starts from it."""
-        stages = in_stages(rises, self._effects(rises)) if self.tools.domain.segmenter else [rises]
         known, shown, done = dict(self._stages), None, Rises()
         self._stages.clear()
-        for stage in stages:
+        for stage in self._stages_of(rises):
             done += stage
             steps = [rise.step for rise in done if rise.step is not None]
             adds_up = len(steps) == len(done)
@@ -194,6 +202,9 @@ class Scene:
             shown = self._stages[key] = known[key]
         assert shown
         return shown.result
+
+    def _stages_of(self, rises: Rises) -> list[Rises]:
+        return in_stages(rises, self._effects(rises)) if self.tools.domain.segmenter else [rises]
 
     def _staged(self, ws: Tensor, rises: Rises, earlier: _Shown | None, *, render: bool) -> _Shown:
         preview = self.tools.preview

@@ -26,6 +26,7 @@ from styleflow_core.editing.sweeping import SweepPath
 from styleflow_core.models.baselines import method_of
 from styleflow_core.models.paintings import Painted, Paintings
 from styleflow_core.models.parts import Parts
+from styleflow_core.models.reordering import slipped_under
 from styleflow_core.networks.pictures import to_image, to_tensor
 from styleflow_core.networks.resizing import resize
 from styleflow_core.photos.masks import open_mask
@@ -164,8 +165,25 @@ class PictureState:
             state = self.edited and replace(self.edited, previous=replace(self.edited, previous=None))
             same = replace(self, edited=state, unedited=self.unedited or self, known_readings=None)
             return same._with_edits(*self.edits, Edit.measured(attribute, change, before, goal, before))
-        editor, state = method_of(self.parts, method), self.latent_state
-        return self.at(editor.apply(state, self._for_render(change), self.parts.readings_of, options))
+        editor, state, change = method_of(self.parts, method), self.latent_state, self._for_render(change)
+
+        def apply(state: State, change: Change) -> State:
+            return editor.apply(state, change, self.parts.readings_of, options)
+
+        if later := self._laid_on_top(attribute, goal):
+            state, steps = slipped_under(self.parts, state, self.steps, change, later, apply)
+            return replace(self.at(state), steps=steps)
+        return self.at(apply(state, change))
+
+    def _laid_on_top(self, attribute: Attribute, goal: Reading) -> list[str]:
+        """The edits that a photo shows on top of this one, unless it changes them too."""
+        if self.scene is None or not self._rises:
+            return []
+        rise = Rise(
+            attribute.name, attribute.rise(self._photo_readings[attribute.name], goal), torch.zeros(())
+        )
+        implied = self.parts.editor.with_implied({attribute.name: goal}, self.readings)
+        return [name for name in self.scene.laid_on_top(rise, self._rises) if name not in implied]
 
     def _with_edits(self, *edits: Edit) -> "PictureState":
         if self.edited is None:

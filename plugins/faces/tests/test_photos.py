@@ -81,6 +81,18 @@ def test_several_edits_reopen_as_the_same_picture(faces, pair, tmp_path):
     assert not changed(edited, faces.from_latent(tmp_path / "edited.npz")).any()
 
 
+def test_a_turn_before_an_edit_does_not_change_what_that_edit_draws(pair):
+    turned, alone = pair.shift(yaw=15), pair.edit(glasses=1)
+    both = turned.edit(glasses=1)
+    assert torch.allclose(both.state.steps["glasses"], alone.state.steps["glasses"], atol=0.02)
+    assert torch.equal(both.state.steps["yaw"], turned.state.steps["yaw"])
+    assert [edit.change.name for edit in both.edits] == ["yaw", "glasses"] and both.edits[1].delivered > 0.9
+
+
+def test_glasses_stay_on_through_a_later_edit(pair):
+    assert pair.edit(glasses=1).edit(age=65).attributes["glasses"] > 0.9
+
+
 def test_a_later_edit_leaves_an_earlier_one_alone_outside_its_own_regions(pair):
     older = pair.edit(age=65)
     where = changed(older, older.edit(glasses=1))
