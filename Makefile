@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/styleflow models fetch
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
