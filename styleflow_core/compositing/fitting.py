@@ -14,10 +14,8 @@ RENEWED = 0.15  # of the gap, in each round: an outline that is to go matters li
 RIM = 0.01
 SMOOTHING = 0.04
 FURTHEST = 0.08  # an outline that is further off is that of something else
-STANDING, SPREADING = (
-    0.008,
-    0.025,
-)  # how far what grows passes the outline, and further over the rest of the subject
+STANDING = 0.008  # how far what grows passes the outline
+SPREADING = 0.025  # and further over the rest of the subject
 
 
 class _Outline(NamedTuple):

@@ -7,22 +7,12 @@ from styleflow_core.compositing.fibres import strands
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.compositing.toning import like_the_photo
 from styleflow_core.compositing.uncovering import EDGE
-from styleflow_core.networks.maps import (
-    blur,
-    closed,
-    dilate,
-    erode,
-    noise_like,
-    ramp,
-    signed_distance,
-    smooth_ramp,
-)
+from styleflow_core.networks.maps import blur, noise_like, ramp, signed_distance, smooth_ramp
 from styleflow_core.networks.resizing import resize
 
 # As shares of the frame's side.
 FRINGE, THINNING = 0.012, 0.045  # how far they reach beyond the outline: over scenery, and over the rest
 STUBBLE, SPECK = 0.035, 1 / 900  # how far it lies around them, and its grain
-MARK = 0.83  # times the brightness around it
 SHADE = 0.25, 0.28, 0.3  # the share of each colour's light that stubble takes, where it is thickest
 
 
@@ -33,7 +23,6 @@ def grow(materials: Materials) -> tuple[Tensor, Tensor]:
     own, _, drawn = materials.masks(effect.fits)
     rest = materials.photo.mask(materials.subject_without({*effect.fits, *materials.kept}), materials.coarse)
     dense, room = ramp(blur(fibres, 1.5 * EDGE * materials.side), 0.06, 0.62), _room(materials, own, rest)
-    dense = dense * (1 - _features(materials, fibres))
     colours = like_the_photo(materials, materials.after.picture, 1 - dense)
     share = resize(dense * room * ramp(drawn.maximum(rest), 0.2, 0.7), fine)
     # Where they thin out, the dark strands come before the gaps between them.
@@ -49,23 +38,8 @@ def _room(materials: Materials, own: Tensor, rest: Tensor) -> Tensor:
     edge = EDGE * materials.side
     beyond = blur(signed_distance(own), edge / 2) / materials.side
     on_the_rest = smooth_ramp(beyond, THINNING, 0) * ramp(blur(rest + own, edge), 0.6, 0.95)
-    bare = ramp(blur(materials.photo.mask(materials.kept, materials.coarse), edge / 2), 0.25, 0.75)
-    return (
-        smooth_ramp(beyond, FRINGE, 0).maximum(on_the_rest)
-        * (1 - bare)
-        * materials.unhidden
-        * materials.drawn
-    )
-
-
-def _features(materials: Materials, fibres: Tensor) -> Tensor:
-    """Coarse: the surface's dark marks where the fibres end, such as nostrils. No drawing has them quite in place."""
-    effect, edge = materials.effect, EDGE * materials.side
-    surface = materials.photo.mask({*effect.fits} - {*effect.grows} - materials.kept, materials.coarse)
-    shade = resize(materials.photo.picture, materials.coarse).mean(1, keepdim=True) + 1.1
-    marks = (shade < MARK * blur(shade, 3 * edge)) & (erode(surface, 2.5 * edge) > 0.7)
-    marks &= blur(fibres, 4 * edge) < 0.7
-    return blur(closed(dilate(marks.float(), edge), 10 * edge), edge / 2)
+    reach = smooth_ramp(beyond, FRINGE, 0).maximum(on_the_rest)
+    return reach * (1 - materials.kept_mask) * materials.unhidden * materials.drawn
 
 
 def _with_stubble(materials: Materials, fibres: Tensor, surface: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from styleflow_core.compositing.fitting import RIM, SMOOTHING, fitted_to_outlines, spread
+from styleflow_core.compositing.fitting import FURTHEST, RIM, SMOOTHING, fitted_to_outlines, spread
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.compositing.optical_flow import fitted
 from styleflow_core.compositing.uncovering import FAINT, can_go
@@ -47,8 +47,10 @@ def placed(materials: Materials) -> tuple[Materials, Tensor | None]:
         staying = same * materials.photo.mask(set(effect.fits) - set(effect.renews), materials.coarse)
         further = -displaced(materials.flow, shift) - shift
         likely = (-further.square().sum(1, keepdim=True) / (2 * RIM * side) ** 2).exp()  # or a false match
-        shift = shift + spread(further, staying * likely, SMOOTHING * side / 2, 0.2)
-        shift = fitted_to_outlines(materials, shift)
+        matched = shift + spread(further, staying * likely, SMOOTHING * side / 2, 0.2)
+        shift = fitted_to_outlines(materials, matched)
+        if effect.grows:
+            shift = _held(materials, shift, matched, staying)
     return _shifted(materials, shift), None
 
 
@@ -62,6 +64,13 @@ def stuck_regions(materials: Materials) -> set[str]:
         or (name in effect.keeps and materials.is_missed(name))
     }
     return stuck | (effect.outer if effect.fits and _is_boxed_in(materials) else set())
+
+
+def _held(materials: Materials, shift: Tensor, matched: Tensor, staying: Tensor) -> Tensor:
+    """The photo keeps its own features, such as nostrils. Fitting an outline must not drag the drawn ones off them."""
+    side, surface = materials.side, materials.photo.mask(materials.effect.fits, materials.coarse)
+    well_within = distance_to(1 - surface) > FURTHEST * side
+    return shift + spread(matched - shift, staying * well_within, 2 * RIM * side, 0.02)
 
 
 def _giving_way(materials: Materials, bend: Tensor) -> Tensor:

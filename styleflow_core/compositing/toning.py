@@ -11,10 +11,8 @@ from styleflow_core.networks.resizing import resize
 
 BROAD, NARROW = 0.12, 0.03  # of the frame's side: the smoothing of the gain, everywhere and along a seam
 DARK = 0.75, 0.45  # times the surface's brightness
-TINTED, HUE = (
-    0.7,
-    0.4,
-)  # the share of a dark colour's hue that goes, and of the surface's that takes its place
+TINTED = 0.7  # the share of a dark colour's hue that goes
+HUE = 0.4  # and of the surface's that takes its place
 BLACK = 1.2  # beyond the pictures' scale, so that the darkest places do not decide a gain
 
 
