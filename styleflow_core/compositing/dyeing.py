@@ -11,20 +11,20 @@ import torch
 from torch import Tensor
 
 from styleflow_core.compositing.combing import combed, drawn_strands, run_of
-from styleflow_core.compositing.fibres import EDGE, unmixed
+from styleflow_core.compositing.fibres import EDGE, frayed, rim_of, unmixed
 from styleflow_core.compositing.painting import colour_of
 from styleflow_core.domain.colours import Colour
 from styleflow_core.networks.maps import blur, continued, distance_to, mean_over, ramp, smooth_ramp
 
 WHITE, BLACK = 1.1, 0.04  # beyond the two ends of the scale, so that both can change
-STRANDS, LOCKS, LIGHT = 0.24, 0.25, 0.55  # the deviation of shade that each should have
+STRANDS, LOCKS, LIGHT = 0.32, 0.27, 0.55  # the deviation of shade that each should have
 MOST_GAIN = 2.0  # of the photo's own
 SEEN = 0.003, 0.025  # of white: between these, the photo's strands come to show
-MOST_LIFT = 0.9, 2.3  # in shade: where they do not, and where they do
-ROOTS, RIM = 0.6, 0.3  # the shares of the lightening that these do not get
+MOST_LIFT = 0.6, 1.9  # in shade: where they do not, and where they do
+ROOTS, RIM = 0.7, 0.45  # the shares of the lightening that these do not get
 GLARE = 0.8  # of the brightness at the rim, which is only what shines through
 DEEPENING = 0.3  # of the colour, for each unit of shade: light passes many fibres before it leaves a shadow
-UNDYED = 0.1, 0.75  # the share of the old hue that stays: everywhere, and in the shadows of lightened fibres
+UNDYED = 0.1, 0.5  # the share of the old hue that stays: everywhere, and in the shadows of lightened fibres
 CAST, MOST_CAST = 0.6, 0.25  # the share of the light's colour that shows, and the most, as a logarithm
 COLOURLESS = 0.004, 0.02  # a picture's chroma, between which it ceases to be black and white
 # As shares of the frame's side.
@@ -44,9 +44,8 @@ def dye(picture: Tensor, mask: Tensor, colour: Colour, side: float, surface: Ten
     shadow = lighter * smooth_ramp(shade - fibres.wanted + 0.15 * fibres.locks, 0.1, -1.4)
     hue = hue.lerp(_hue(blur((colours + 1) / 2, LOCK * side) + BLACK), _between(UNDYED, shadow))
     dyed = 2 * (hue * (WHITE * shade.sigmoid() - BLACK)).clamp(0, 1) - 1
-    # A share that is unsure would be a haze. Some strands take the dye, and others do not.
-    share = (share + share * (1 - share) * (0.3 * fibres.strands + 0.15 * fibres.locks)).clamp(0, 1)
-    # One that is a little off would make a hairline glow, so it errs to the dark side.
+    share = frayed(share, 0.3 * fibres.strands + 0.15 * fibres.locks)
+    # A share that is a little off would make a hairline glow, so it errs to the dark side.
     return picture + share * (dyed - colours.maximum(colours.lerp(picture, lighter)))
 
 
@@ -66,19 +65,21 @@ class _Fibres:
 
     def dyed(self, surface: Tensor) -> Tensor:
         """Their new shade."""
-        shade = self.shade.lerp(combed(self.shade, self._run, LENGTH * self.side / 14), 0.55 * self.lighter)
+        shade = self.shade
+        if self.lighter > 0:
+            noisy = 0.55 * self.lighter * (1 - self._seen)
+            shade = shade.lerp(combed(shade, self._run, LENGTH * self.side / 14), noisy)
         finer, broad = (continued(shade, self._inside, n * LOCK * self.side) for n in (1, 6))
         relief = (
             self._in_relief(shade - finer, STRANDS, 3 * EDGE, self.strands)
             + self._in_relief(finer - broad, LOCKS, 3 * EDGE, self.locks / 2)
             + self._in_relief(broad - self._usual, LIGHT, 1, torch.zeros(()))
         )
-        rim = smooth_ramp(blur(self.mask, 1.5 * EDGE * self.side), 0.98, 0.6)
+        rim = rim_of(self.mask, self.side)
         relief = relief - self.lighter * relief.clamp_min(0) / 4  # pale fibres have less gloss
         relief = relief - GLARE * rim * blur(relief, EDGE * self.side / 3).clamp_min(0)
 
-        seen = continued(((shade - finer) * shade.sigmoid()).abs(), self._inside**4, self.side / 6)
-        lift = (self.wanted - self._usual).minimum(_between(MOST_LIFT, ramp(seen, *SEEN)))
+        lift = (self.wanted - self._usual).minimum(_between(MOST_LIFT, self._seen))
         roots = smooth_ramp(distance_to(surface) / (GROWTH * self.side) + 0.1 * self.locks, 1, -0.2)
         return self._usual + relief + lift - (ROOTS * roots).maximum(RIM * rim) * lift.clamp_min(0)
 
@@ -100,6 +101,12 @@ class _Fibres:
         has = continued(own.square(), self._inside**4, reach * self.side).sqrt()
         gain = (deviation / has).clamp(0.9, MOST_GAIN)
         return gain * own + 0.7 * self.lighter * drawn * (deviation - gain * has).clamp_min(0)
+
+    @cached_property
+    def _seen(self) -> Tensor:
+        """How well the photo shows their strands."""
+        relief = self.shade - continued(self.shade, self._inside, LOCK * self.side)
+        return ramp(continued((relief * self.shade.sigmoid()).abs(), self._inside**4, self.side / 6), *SEEN)
 
     @cached_property
     def _run(self) -> Tensor:

@@ -20,12 +20,14 @@ def unmixed(picture: Tensor, mask: Tensor, side: float) -> tuple[Tensor, Tensor]
     inside, outside = mask * ramp(far, 0.5, 1) ** 2, (1 - mask) * ramp(near, 0.3, 0.05)
     front, behind = continued(picture, inside + mask**4 / 100, 4 * edge), continued(picture, outside, edge)
     keyed, contrast = _keyed(picture, front, behind)
-    by_colour = (ramp(keyed, 0.1, 0.9) * smooth_ramp(near, 0.02, 0.3)).lerp(
-        mask, smooth_ramp(far, 0.65, 0.95)
-    )
+    by_colour = ramp(keyed, 0.1, 0.9) * smooth_ramp(near, 0.02, 0.3)
     # Where dark meets dark the mask's edge is a guess. Dye that fades out there passes for shadow.
-    faded = mask * smooth_ramp(blur(mask, 1.5 * edge), 0.3, 0.9)
+    faded = mask * smooth_ramp(near, 0.2, 0.8)
     share = faded.lerp(by_colour, contrast**2 / (contrast**2 + DISTINCT**4))
+    # A sure mask stands, since a highlight would key as a gap. Only the very colour of what is behind overrules it.
+    is_behind = ramp((picture - behind).square().mean(1, keepdim=True) / (contrast + 1e-4), 0.06, 0.01)
+    overruled = is_behind * smooth_ramp(far, 0.95, 0.65)
+    share = share.lerp(mask, smooth_ramp(blur(mask, edge / 3), 0.6, 0.95) * (1 - overruled))
     return share, (front + share * (picture - behind.lerp(front, share))).clamp(-1, 1)
 
 
@@ -53,8 +55,17 @@ def lightenable(picture: Tensor, mask: Tensor, side: float) -> Tensor:
     seen = ramp(continued(_relief(picture, side).abs(), inside + 1e-6, 3 * EDGE * side), *SEEN)
     shade = picture.mean(1, keepdim=True)
     pale = ramp(blur(shade, STRAND * side) - continued(shade, inside**4 + 1e-6, 10 * EDGE * side), 0, 0.3)
-    rim = smooth_ramp(blur(mask, 1.5 * EDGE * side), 0.98, 0.6)
-    return seen * (1 - rim * pale.clamp_min(0.35))
+    return seen * (1 - rim_of(mask, side) * pale.clamp_min(0.35))
+
+
+def rim_of(mask: Tensor, side: float) -> Tensor:
+    """Where what is behind the fibres shines through them."""
+    return smooth_ramp(blur(mask, 1.5 * EDGE * side), 0.98, 0.6)
+
+
+def frayed(share: Tensor, relief: Tensor) -> Tensor:
+    """A share that is unsure would be a haze. It rises on some strands, and falls on others."""
+    return (share + share * (1 - share) * relief).clamp(0, 1)
 
 
 def _keyed(picture: Tensor, front: Tensor, behind: Tensor) -> tuple[Tensor, Tensor]:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from styleflow_core.compositing.fibres import strands
+from styleflow_core.compositing.fibres import frayed, strands
 from styleflow_core.compositing.materials import Materials
 from styleflow_core.compositing.toning import like_the_photo
 from styleflow_core.compositing.uncovering import EDGE
@@ -26,10 +26,11 @@ def grow(materials: Materials) -> tuple[Tensor, Tensor]:
     colours = like_the_photo(materials, materials.after.picture, 1 - dense)
     share = resize(dense * room * ramp(drawn.maximum(rest), 0.2, 0.7), fine)
     # Where they thin out, the dark strands come before the gaps between them.
-    share = (
-        share - 0.9 * share * (1 - share) * strands(colours, materials.fine_side).clamp(-1.5, 1.5)
-    ).clamp(0, 1)
-    shaded = _with_stubble(materials, fibres, ramp(own + rest, 0.5, 0.9) * room.sqrt())
+    share = frayed(share, -0.9 * strands(colours, materials.fine_side).clamp(-1.5, 1.5))
+    near = smooth_ramp(blur(ramp(fibres, 0.2, 0.8), STUBBLE * materials.side), 0.2, 0.95)
+    shaded = _with_stubble(materials, near * ramp(own + rest, 0.5, 0.9) * room.sqrt())
+    # At their edge the drawing has bare surface too, which would be a pale arc within the stubble.
+    colours = colours.minimum(shaded).lerp(colours, resize(near.square(), fine))
     return shaded.lerp(colours, share), 1 - share
 
 
@@ -42,10 +43,9 @@ def _room(materials: Materials, own: Tensor, rest: Tensor) -> Tensor:
     return reach * (1 - materials.kept_mask) * materials.unhidden * materials.drawn
 
 
-def _with_stubble(materials: Materials, fibres: Tensor, surface: Tensor) -> Tensor:
+def _with_stubble(materials: Materials, where: Tensor) -> Tensor:
     """Without it, they look stuck on."""
-    near = smooth_ramp(blur(ramp(fibres, 0.2, 0.8), STUBBLE * materials.side), 0.1, 0.9)
-    stubble = resize(near * surface, materials.fine)
+    stubble = resize(where, materials.fine)
     specks = blur(noise_like(stubble), SPECK * materials.fine_side)
     taken = torch.tensor(SHADE).view(3, 1, 1) * stubble * (1 + 0.22 * specks / specks.std())
     return materials.photo.picture - (materials.photo.picture + 1) * taken

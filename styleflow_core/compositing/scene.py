@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import torch
@@ -46,8 +46,8 @@ class _Shown:
     ws: Tensor
     drawing: Segmented
     """In the generator's frame."""
-    regions: Mapping[str, Tensor] | None
-    """The photo's own, unless the stage changed their outlines."""
+    regions: Callable[[], Mapping[str, Tensor]]
+    """The result's. They are sought anew only if the stage changed their outlines, and a next one needs them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +84,10 @@ class Scene:
             self.photo, self._fine, self._photo.picture, result.picture, result.shift, result.detail
         )
 
-    def laid_on_top(self, rise: Rise, rises: Rises) -> list[str]:
-        """Those of `rises` that are shown after it, and whose drawings do not take its place."""
-        stages = self._stages_of((*(other for other in rises if other.name != rise.name), rise))
+    def laid_on_top(self, name: str, share: float, rises: Rises) -> list[str]:
+        """Those of `rises` that would be shown after a new one, and whose drawings do not take its place."""
+        rise = Rise(name, share, step=torch.zeros_like(self.ws))
+        stages = self._stages_of((*(other for other in rises if other.name != name), rise))
         place = next(n for n, stage in enumerate(stages) if any(other is rise for other in stage))
         later = sum(stages[place + 1 :], ())
         return [
@@ -152,7 +153,7 @@ class Scene:
         way = [bend(preview.of(code, render=False)) for code in codes]
         way.append(self._registered(preview.of(start, render=False) if earlier else self._preview))
         if earlier:
-            photo = self._resegmented(earlier, render=render)
+            photo = Segmented(earlier.result.picture, earlier.regions())
             before = self._laid_over(earlier.drawing, self._registered, render=render)
         else:
             photo, before = (
@@ -171,10 +172,6 @@ class Scene:
             self.tools.domain.regions,
             self.tools.painted,
         )
-
-    def _resegmented(self, shown: _Shown, *, render: bool) -> Segmented:
-        picture, canvas = shown.result.picture, self._fine if render else self._coarse
-        return Segmented(picture, shown.regions or self.tools.segmented(picture, canvas, self.subject))
 
     def _effects(self, rises: Rises) -> list[Effect]:
         return [self.tools.effects([rise.name])[0].for_rise(rise.share) for rise in rises]
@@ -212,12 +209,10 @@ class Scene:
         drawn = self._drawn(ws, picture.cpu().clamp(-1, 1))
         materials = self._materials(ws, drawn, rises, earlier, render=render)
         result, effect = self.tools.compositor(materials), materials.effect
-        return _Shown(
-            on_top_of(earlier.result, result) if earlier else result,
-            ws,
-            drawn,
-            None if effect.changing or effect.renews else materials.photo.regions,
-        )
+        canvas = self._fine if render else self._coarse
+        same = None if effect.changing or effect.renews else materials.photo.regions
+        regions = cache(lambda: same or self.tools.segmented(result.picture, canvas, self.subject))
+        return _Shown(on_top_of(earlier.result, result) if earlier else result, ws, drawn, regions)
 
     def _drawn(self, ws: Tensor, picture: Tensor) -> Segmented:
         """A picture of `ws` with its regions, in the generator's frame."""

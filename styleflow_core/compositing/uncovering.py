@@ -65,12 +65,17 @@ def _wisps(materials: Materials, uncovered: Tensor) -> Tensor:
         resize(materials.photo.picture, materials.coarse).mean(1, keepdim=True),
         distance_to(uncovered),
     )
-    for name in materials.named("scenery"):
+    scenery = materials.named("scenery")
+    for name in scenery:
         region = erode(ramp(materials.photo.mask([name], materials.coarse), 0.5, 0.8), 2 * EDGE * side)
+        others = dilate(materials.photo.mask({*scenery} - {name}, materials.coarse), EDGE * side)
         marks = ramp((shade - continued(shade, region, 2 * EDGE * side)).abs(), *MARK)
         beyond = region * (away > WISPS * side / 2.5)
         busy = continued(marks, beyond + 1e-9, WISPS * side / 4).minimum(
             mean_over(marks, beyond * (away > WISPS * side / 2))
         )
-        found = found + region * marks * (busy < PLAIN)
-    return dilate(found * (away < WISPS * side), SHADOW * side)
+        # Not into another kind of scenery, whose edge a fill would smear.
+        found = found + (1 - others) * dilate(
+            region * marks * (busy < PLAIN) * (away < WISPS * side), SHADOW * side
+        )
+    return found

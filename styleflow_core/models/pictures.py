@@ -179,11 +179,11 @@ class PictureState:
         """The edits that a photo shows on top of this one, unless it changes them too."""
         if self.scene is None or not self._rises:
             return []
-        rise = Rise(
-            attribute.name, attribute.rise(self._photo_readings[attribute.name], goal), torch.zeros(())
-        )
+        share = attribute.rise(self._photo_readings[attribute.name], goal)
         implied = self.parts.editor.with_implied({attribute.name: goal}, self.readings)
-        return [name for name in self.scene.laid_on_top(rise, self._rises) if name not in implied]
+        return [
+            name for name in self.scene.laid_on_top(attribute.name, share, self._rises) if name not in implied
+        ]
 
     def _with_edits(self, *edits: Edit) -> "PictureState":
         if self.edited is None:
