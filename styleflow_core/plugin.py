@@ -21,7 +21,7 @@ from styleflow_core.domain.protocols import (
     Segmenter,
     Subject,
 )
-from styleflow_core.domain.sources import Download, HubFile, LocalFile, Wheel
+from styleflow_core.domain.sources import DINO, Download, HubFile, LocalFile, Wheel
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.storage.atomic import atomic_path
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from styleflow_core.compositing.materials import Composite, Compositor, Materials
     from styleflow_core.networks.attribute_network import AttributeNetwork
     from styleflow_core.networks.backbones import build_backbone
+    from styleflow_core.networks.dino import Dino
     from styleflow_core.networks.generators.generator import Generator, StagedGenerator
     from styleflow_core.networks.generators.stylegan2 import StyleGAN2, StyleGAN2Settings
     from styleflow_core.networks.guided_filter import guided_filter
@@ -82,6 +83,8 @@ __all__ = [  # noqa: RUF022
     "Compositor",
     "Composite",
     "Materials",
+    "Dino",
+    "DINO",
     "guided_filter",
     "flattened",
     "blur",
@@ -126,6 +129,7 @@ _HOMES = {
     "AttributeNetwork": "networks.attribute_network",
     "Composite": "compositing.materials",
     "Compositor": "compositing.materials",
+    "Dino": "networks.dino",
     "Materials": "compositing.materials",
     "Generator": "networks.generators.generator",
     "PICTURE_SUFFIXES": "photos.formats",

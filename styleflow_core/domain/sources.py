@@ -47,3 +47,11 @@ class Wheel(Frozen):
 
 
 Source = Annotated[LocalFile | Download | HubFile | Wheel, Field(discriminator="kind")]
+
+
+DINO = HubFile(
+    repository="timm/vit_small_patch14_dinov2.lvd142m",
+    licence="Apache 2.0",
+    sha256="04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+)
+"""What `Dino` runs. A domain that uses it lists this among its `downloads`."""

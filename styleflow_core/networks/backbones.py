@@ -9,6 +9,10 @@ from styleflow_core.domain.sources import HubFile
 from styleflow_core.errors import StyleFlowError
 from styleflow_core.networks import mobilenet, resnet
 
+# ImageNet's, for pictures in −1…1.
+MEAN = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1) * 2 - 1
+DEVIATION = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1) * 2
+
 
 class Backbone(nn.Module):
     """Pictures in −1…1 to feature maps, from fine to coarse."""
@@ -19,8 +23,8 @@ class Backbone(nn.Module):
     def __init__(self, body: nn.Module) -> None:
         super().__init__()
         self.body = body
-        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1) * 2 - 1)
-        self.register_buffer("deviation", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1) * 2)
+        self.register_buffer("mean", MEAN.clone())
+        self.register_buffer("deviation", DEVIATION.clone())
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         return self.body((pictures - self.mean) / self.deviation)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from styleflow_cars.attributes import ATTRIBUTES
 from styleflow_cars.regions import ROLES
-from styleflow_cars.sources import DETECTOR, FEATURES
-from styleflow_core.plugin import AttributeFunction, Domain, Framer, Padding, Segmenter, hookimpl
+from styleflow_cars.sources import DETECTOR
+from styleflow_core.plugin import DINO, AttributeFunction, Domain, Framer, Padding, Segmenter, hookimpl
 
 HERE = Path(__file__).parent
 
@@ -44,6 +44,6 @@ def styleflow_domains() -> list[Domain]:
         padding=Padding(blur=0.02, fade=0.3),  # a sharp mirror image would be a second car
         segmenter=_segmenter,
         regions=ROLES,
-        downloads=(DETECTOR, FEATURES),
+        downloads=(DETECTOR, DINO),
     )
     return [cars]

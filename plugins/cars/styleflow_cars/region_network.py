@@ -8,10 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from styleflow_cars.dino import CHANNELS
 from styleflow_cars.paint_colour import colour_evidence
 from styleflow_cars.regions import CLASSES
-from styleflow_core.plugin import load_tensors, save_tensors
+from styleflow_core.plugin import Dino, load_tensors, save_tensors
 
 KIND = "car segmenter"
 PAINT = CLASSES.index("paint")
@@ -26,7 +25,7 @@ class RegionNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         deepest = WIDTHS[-1]
-        self.reader = nn.Sequential(nn.Dropout2d(0.1), nn.Conv2d(CHANNELS, deepest, 1))
+        self.reader = nn.Sequential(nn.Dropout2d(0.1), nn.Conv2d(Dino.CHANNELS, deepest, 1))
         self.place = nn.Conv2d(3, deepest, 1)
         self.overall = nn.Conv2d(deepest, deepest, 1)
         self.context = nn.Sequential(_layer(deepest, deepest), _layer(deepest, deepest))

@@ -7,25 +7,23 @@ import torch
 from PIL.Image import Image, Resampling
 from torch import Tensor
 
-from styleflow_cars.dino import PATCH, Dino
 from styleflow_cars.paint_edges import with_crisp_paint
 from styleflow_cars.region_network import GRID, PIXELS, RegionNetwork
 from styleflow_cars.regions import CLASSES
-from styleflow_cars.sources import FEATURES
-from styleflow_core.plugin import Subject, fetch, resize, to_tensor
+from styleflow_core.plugin import Dino, Subject, resize, to_tensor
 
 LEANINGS = {"paint": 0.5, "trim": -0.4}  # in logits: a patch of the old paint shows more than a painted seal
 
 
 class CarSegmenter:
     def __init__(self, weights: Path) -> None:
-        self.dino, self.network = Dino(fetch(FEATURES)), RegionNetwork.load(weights / "segmenter.safetensors")
+        self.dino, self.network = Dino(), RegionNetwork.load(weights / "segmenter.safetensors")
 
     @torch.no_grad()
     def __call__(self, picture: Image, subject: Subject, /) -> dict[str, Tensor]:
         left, top, right, bottom = box = _box(subject, picture.size)
         car = picture.crop(box)
-        look = to_tensor(car.resize((PATCH * GRID[1], PATCH * GRID[0]), Resampling.LANCZOS))
+        look = to_tensor(car.resize((Dino.PATCH * GRID[1], Dino.PATCH * GRID[0]), Resampling.LANCZOS))
         logits = self.network(self.dino(look), resize(look, (PIXELS * GRID[0], PIXELS * GRID[1])))
         shares = (logits + torch.tensor([LEANINGS.get(name, 0) for name in CLASSES])[:, None, None]).softmax(
             1

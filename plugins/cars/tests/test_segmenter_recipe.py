@@ -7,7 +7,6 @@ from io import BytesIO
 import numpy as np
 import torch
 from PIL import Image
-from styleflow_cars.dino import CHANNELS
 from styleflow_cars.recipe.regions import teacher
 from styleflow_cars.recipe.regions.__main__ import examples_of
 from styleflow_cars.recipe.regions.car_parks import car_park
@@ -15,6 +14,8 @@ from styleflow_cars.recipe.regions.photos import outlined_photos, read_outlines
 from styleflow_cars.recipe.regions.training import train
 from styleflow_cars.region_network import GRID, RegionNetwork
 from styleflow_cars.regions import CLASSES
+
+from styleflow_core.plugin import Dino
 
 
 def write_archive(path):
@@ -44,7 +45,7 @@ def test_the_recipe_holds_photos_out_obeys_the_outlines_and_saves_a_network(tmp_
     photos = outlined_photos(archive)
     assert [photo.name for photo in photos] == ["train101", "train103"]
     assert [name for name, *_ in read_outlines(archive, held_out=True)] == ["train100"]
-    features = torch.randn(2, *GRID, CHANNELS).half()
+    features = torch.randn(2, *GRID, Dino.CHANNELS).half()
     shares = teacher.teach(photos, features)
     assert [CLASSES[shares[0][0, :, row, 128].argmax()] for row in (40, 110)] == ["glass", "paint"]
     assert car_park(photos, shares, 0)[0].pixels.dtype == np.uint8

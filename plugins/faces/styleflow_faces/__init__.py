@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from styleflow_core.plugin import (
+    DINO,
     AttributeFunction,
     Domain,
     Framer,
@@ -47,7 +48,7 @@ def _framer() -> Framer:
 def _segmenter() -> Segmenter:
     from styleflow_faces.segmenter import FaceSegmenter
 
-    return FaceSegmenter(HERE / "weights" / "segmenter.safetensors")
+    return FaceSegmenter(HERE / "weights")
 
 
 def _identity() -> IdentityMetric:
@@ -80,6 +81,7 @@ def styleflow_domains() -> list[Domain]:
         padding=Padding(blur=0.02, fade=0.3),  # FFHQ's
         segmenter=_segmenter,
         regions=ROLES,
+        downloads=(DINO,),
         identity=_identity,
         evaluation_edits={  # the paper's
             "pose": ("yaw+=20", "yaw-=20"),

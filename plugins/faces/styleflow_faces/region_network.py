@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from styleflow_core.plugin import build_backbone, load_tensors, save_tensors
+from styleflow_core.plugin import build_backbone, load_tensors, quick_precision, save_tensors
 from styleflow_faces.regions import CLASSES
 
 KIND = "face segmenter"
@@ -24,10 +24,10 @@ class RegionNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.backbone = build_backbone(BACKBONE, (SIDE, SIDE))
-        self.sides = nn.ModuleList(map(_layer, CHANNELS, WIDTHS))
+        self.sides = nn.ModuleList(map(layer, CHANNELS, WIDTHS))
         self.place = nn.Parameter(torch.zeros(1, WIDTHS[-1], SIDE // 32, SIDE // 32))
         self.overall = nn.Conv2d(CHANNELS[-1], WIDTHS[-1], 1)
-        self.mixers = nn.ModuleList(_layer(wide, narrow, 3) for narrow, wide in pairwise(WIDTHS))
+        self.mixers = nn.ModuleList(layer(wide, narrow, 3) for narrow, wide in pairwise(WIDTHS))
         self.out = nn.Conv2d(WIDTHS[0], len(CLASSES), 3, padding=1)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -40,6 +40,10 @@ class RegionNetwork(nn.Module):
             x = x + self.sides[level](maps[level])
         return self.out(x)
 
+    def shares_of(self, pictures: Tensor) -> Tensor:
+        with quick_precision(pictures.device):
+            return self(pictures).float().softmax(1)
+
     def save(self, path: Path) -> None:
         save_tensors(path, KIND, self.state_dict(), {"classes": CLASSES}, half=True)
 
@@ -50,6 +54,6 @@ class RegionNetwork(nn.Module):
         return network.eval().requires_grad_(False)
 
 
-def _layer(inputs: int, outputs: int, kernel: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+def layer(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))

@@ -1,5 +1,6 @@
 """The regions of one person in a picture, with the picture's own edges."""
 
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -8,74 +9,53 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from styleflow_core.plugin import Subject, guided_filter, quick_precision, resize, to_tensor
+from styleflow_core.plugin import Dino, Subject, resize, to_tensor
+from styleflow_faces import refiner
 from styleflow_faces.alignment import Frame
-from styleflow_faces.hairline import settled
+from styleflow_faces.refiner import Refiner
 from styleflow_faces.region_network import SIDE, RegionNetwork
 from styleflow_faces.regions import CLASSES, ROLES
-from styleflow_faces.views import frame_view
-
-WIDE = 2.5  # frames: the second look, for long hair, shoulders and neighbours
-OVERLAP = 0.06  # of a look's side, over which it gives way to the wider one
+from styleflow_faces.rough_regions import cut, frame_picture, lay, rough_regions
 
 
 class FaceSegmenter:
     def __init__(self, weights: Path) -> None:
-        self.network = RegionNetwork.load(weights)
+        self.network = RegionNetwork.load(weights / "segmenter.safetensors")
+        self.refiner = Refiner.load(weights / "refiner.safetensors")
 
     @torch.no_grad()
     def __call__(self, picture: Image, subject: Subject, /) -> dict[str, Tensor]:
         frame = Frame.from_corners(subject.corners)
         is_drawing = picture.size == (round(2 * abs(frame.right)),) * 2
-        # The network answers at half its side. A photo's finer edges come from its own colours.
-        scale = min((SIDE if is_drawing else SIDE / 2) / (2 * abs(frame.right)), 1)
-        size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
-        small = Frame(frame.centre * scale, frame.right * scale)
-        shares = np.zeros((len(CLASSES), size[1], size[0]), np.float32)
-        shares[CLASSES.index("background")] = 1
-        for zoom in (1,) if is_drawing else (WIDE, 1):
-            found = self._look(picture, frame.widened(zoom))
-            to_look = small.widened(zoom).to_pixels(found.shape[1])
-            weight = 1 if is_drawing else _placed(_fading(found.shape[1]), to_look, size)
-            shares += weight * (np.stack([_placed(plane, to_look, size) for plane in found]) - shares)
-        if not is_drawing:
-            _drop_strays(shares, in_frame=np.asarray(weight) > 0.5)
-        pixels, side = to_tensor(picture), 2 * abs(small.right)
-        masks = _sharpened(
-            settled(torch.from_numpy(shares)[None], resize(pixels, size[::-1]), side), pixels, side
-        )
-        return dict(zip(CLASSES, masks[0], strict=True))
+        shares = self._of_drawing(picture) if is_drawing else self._of_photo(picture, frame)
+        return dict(zip(CLASSES, resize(shares, picture.size[::-1])[0], strict=True))
 
-    def _look(self, picture: Image, frame: Frame) -> np.ndarray:
-        pixels = torch.from_numpy(frame_view(picture, frame, SIDE).pixels).permute(2, 0, 1)[None] / 127.5 - 1
-        with quick_precision(pixels.device):
-            return self.network(pixels)[0].float().softmax(0).contiguous().numpy()
+    def _of_drawing(self, drawing: Image) -> Tensor:
+        """An edit makes many, and they are plain, so they do without DINOv2."""
+        pixels = resize(to_tensor(drawing), (SIDE, SIDE))
+        return self.refiner.shares_of(pixels, self.network.shares_of(pixels))
+
+    def _of_photo(self, photo: Image, frame: Frame) -> Tensor:
+        shares, small = rough_regions(self.network, photo, frame)
+        pixels = frame_picture(photo, frame.widened(refiner.ZOOM), refiner.SIDE)
+        rough = cut(shares, small, refiner.ZOOM, refiner.SIDE // 2)
+        found = self.refiner.shares_of(pixels, rough, refiner.features_of(self._dino, pixels))
+        lay(found, shares, small.widened(refiner.ZOOM))
+        _drop_strays(shares, small)
+        return torch.from_numpy(shares)[None]
+
+    @cached_property
+    def _dino(self) -> Dino:
+        return Dino()
 
 
-def _drop_strays(shares: np.ndarray, in_frame: np.ndarray) -> None:
+def _drop_strays(shares: np.ndarray, frame: Frame) -> None:
     """The wide look can take a bare wall for hair. So it may only continue what reaches into the frame."""
     own = [index for index, name in enumerate(CLASSES) if ROLES[name] == "subject"]
     person = shares[[*own, CLASSES.index("front")]].sum(0) > 0.5
+    in_frame = cv2.fillConvexPoly(np.zeros(person.shape, np.uint8), frame.corners().astype(np.int32), [1]) > 0
     # Each pixel goes with the nearest piece, so that soft edges stay whole.
     _, pieces = cv2.distanceTransformWithLabels((~person).astype(np.uint8), cv2.DIST_L2, 3)
     strays = shares[own] * ~np.isin(pieces, pieces[person & in_frame])
     shares[own] -= strays
     shares[CLASSES.index("background")] += strays.sum(0)
-
-
-def _sharpened(shares: Tensor, picture: Tensor, side: float) -> Tensor:
-    if shares.shape[2:] == picture.shape[2:] and side >= SIDE:
-        return shares
-    masks = guided_filter(shares, picture, max(side / 128, 1))
-    return masks / masks.sum(1, keepdim=True).clamp_min(1e-6)
-
-
-def _placed(plane: np.ndarray, to_look: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(plane, to_look, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _fading(side: int) -> np.ndarray:
-    steps = np.linspace(0, 1, side, dtype=np.float32)
-    rise = (np.minimum(steps, 1 - steps) / OVERLAP).clip(max=1)
-    return np.outer(rise, rise)

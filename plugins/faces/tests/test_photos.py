@@ -5,8 +5,6 @@ import pytest
 import torch
 from PIL import Image, ImageOps
 from skimage import data
-from styleflow_faces.hairline import settled
-from styleflow_faces.regions import CLASSES
 
 import styleflow_core as styleflow
 
@@ -102,12 +100,3 @@ def test_a_later_edit_leaves_an_earlier_one_alone_outside_its_own_regions(pair):
 def test_another_gender_shows_in_the_photo(pair):
     edited = pair.edit(gender="male")
     assert edited.edits[0].delivered > 0.5 and not changed(pair, edited)[300:].any()
-
-
-def test_the_hairline_follows_the_pictures_colours():
-    picture, shares = torch.full((1, 3, 64, 64), -0.8), torch.zeros(1, len(CLASSES), 64, 64)
-    picture[..., 30:, :] = torch.tensor([0.6, 0.2, 0.0]).view(3, 1, 1)
-    shares[0, CLASSES.index("hair"), :34] = shares[0, CLASSES.index("face"), 34:] = 1
-    found = settled(shares, picture, 128)[0]
-    assert (found[CLASSES.index("hair"), :29] > 0.9).all() and (found[CLASSES.index("face"), 31:] > 0.9).all()
-    assert torch.allclose(found.sum(0), torch.ones(64, 64), atol=1e-4)

@@ -30,9 +30,7 @@ def write(
     """Pictures in which no face is found are left out."""
     for file, patches in zip(tqdm(files, "regions"), features, strict=True):
         image = Image.open(file).convert("RGB")
-        (view,) = whole_views(image, 400, (0,))
-        if boxes := dlib_models.fast_detector().run(view.pixels, 0, -0.3)[0]:
-            points = view.landmarks(max(boxes, key=lambda box: box.area()))
+        if (points := landmarks(image)) is not None:
             person = None if generated else person_mask(file)
             regions = label(to_tensor(image), patches, classifier, person, points)
             np.savez(
@@ -42,6 +40,13 @@ def write(
                 points=points,
                 generated=generated,
             )
+
+
+def landmarks(image: Image.Image) -> np.ndarray | None:
+    """Of the largest face."""
+    (view,) = whole_views(image, 400, (0,))
+    boxes = dlib_models.fast_detector().run(view.pixels, 0, -0.3)[0]
+    return view.landmarks(max(boxes, key=lambda box: box.area())) if boxes else None
 
 
 def read(folder: Path) -> list[Example]:

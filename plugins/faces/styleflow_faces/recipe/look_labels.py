@@ -62,7 +62,7 @@ def lip_redness(pixels: np.ndarray, points: np.ndarray) -> float:
 
 def hair_colours(files: Sequence[Path]) -> np.ndarray:
     """(N, 3): the median CIELAB colour of what the segmenter takes for hair. NaN where there is little."""
-    segmenter, colours = FaceSegmenter(WEIGHTS / "segmenter.safetensors"), np.full((len(files), 3), np.nan)
+    segmenter, colours = FaceSegmenter(WEIGHTS), np.full((len(files), 3), np.nan)
     whole = Subject(SIDE * np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]))
     for index, file in enumerate(tqdm(files, "hair")):
         pixels = pixels_of(file)

@@ -18,15 +18,12 @@ from styleflow_faces.regions import CLASSES
 BATCH = 8
 
 
-def train(
-    examples: Sequence[Example], output: Path, steps: int, start: Path | None = None
-) -> dict[str, float]:
+def train(examples: Sequence[Example], output: Path, steps: int) -> dict[str, float]:
     """Gives each region's intersection over union with the teacher's, on every tenth example, held out."""
     collages = Collages([example for index, example in enumerate(examples) if index % 10])
     torch.manual_seed(0)
-    network = RegionNetwork.load(start).requires_grad_() if start else RegionNetwork()
-    if not start:
-        network.backbone.load_state_dict(build_backbone(BACKBONE, (SIDE, SIDE), pretrained=True).state_dict())
+    network = RegionNetwork()
+    network.backbone.load_state_dict(build_backbone(BACKBONE, (SIDE, SIDE), pretrained=True).state_dict())
     body: Any = network.backbone.body
     early = [body.conv_stem, body.bn1, body.blocks[:3]]
     for part in early:  # the largest maps cost the most, and have the least to learn

@@ -87,15 +87,20 @@ def label(
     seeded = present[resize(shares, size)[0].permute(1, 2, 0).contiguous().argmax(2)].numpy()
     numbers = np.array([CLASSES.index(name.removeprefix("sun")) for name in names], np.uint8)[seeded]
 
-    def among(*wanted: str) -> np.ndarray:
-        return np.isin(names, wanted)[seeded]
-
     neighbour = resize(anyone * (F.max_pool2d(person, (1, 15), 1, (0, 7)) == 0), size)[0, 0].numpy() > 0.9
-    numbers[neighbour & among("background")] = CLASSES.index("others")
-    numbers[_inside(points[:17], size) & among("neck")] = CLASSES.index("face")
+    numbers[neighbour & (names[seeded] == "background")] = CLASSES.index("others")
+    return with_landmarks(numbers, points, is_shaded=names[seeded] == "sunglasses")
+
+
+def with_landmarks(numbers: np.ndarray, points: np.ndarray, is_shaded: np.ndarray) -> np.ndarray:
+    """The jaw, eyes and lips are drawn in."""
+    size, numbers = (numbers.shape[0], numbers.shape[1]), numbers.copy()
+    numbers[_inside(points[:17], size) & (numbers == CLASSES.index("neck"))] = CLASSES.index("face")
+    visible = (
+        np.isin(numbers, [CLASSES.index(name) for name in ("face", "neck", "beard", "glasses")]) & ~is_shaded
+    )
     for name, first, last in LANDMARKS:
         if name != "mouth" or abs(points[62] - points[66]) > 0.06 * abs(points[48] - points[54]):
-            visible = among("face", "neck", "beard", "glasses")
             numbers[_inside(points[first:last], size) & visible] = CLASSES.index(name)
     return numbers
 

@@ -10,12 +10,10 @@ from safetensors.torch import load_file
 from torch import Tensor
 from tqdm import tqdm
 
-from styleflow_cars.dino import CHANNELS, Dino
 from styleflow_cars.recipe.regions.disguises import disguised, vivid_paint
 from styleflow_cars.recipe.regions.photos import CarPhoto
 from styleflow_cars.region_network import GRID
-from styleflow_cars.sources import FEATURES
-from styleflow_core.plugin import fetch, save_tensors, to_tensor
+from styleflow_core.plugin import Dino, save_tensors, to_tensor
 
 KIND = "car features"
 
@@ -28,9 +26,9 @@ def shown(photo: CarPhoto, index: int) -> Tensor:
 
 
 def features_of(photos: Sequence[CarPhoto], path: Path) -> Tensor:
-    """(photos, *GRID, CHANNELS), in half precision."""
+    """(photos, *GRID, Dino.CHANNELS), in half precision."""
     if not path.exists():
-        dino, features = Dino(fetch(FEATURES)), torch.empty(len(photos), *GRID, CHANNELS, dtype=torch.half)
+        dino, features = Dino(), torch.empty(len(photos), *GRID, Dino.CHANNELS, dtype=torch.half)
         for index, photo in enumerate(tqdm(photos, path.name, mininterval=10)):
             features[index] = dino(shown(photo, index))[0].permute(1, 2, 0)
         save_tensors(path, KIND, {"features": features}, {})

@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from styleflow_cars.dino import PATCH
 from styleflow_cars.recipe.stanford import read_cars
 from styleflow_cars.region_network import GRID
-from styleflow_core.plugin import open_photo
+from styleflow_core.plugin import Dino, open_photo
 
-SIZE = PATCH * GRID[1], PATCH * GRID[0]
+SIZE = Dino.PATCH * GRID[1], Dino.PATCH * GRID[0]
 MARGIN = 0.14  # of the outlined parts' extent, which leaves out the roof and the wings
 PARTS = ("none", "bumper", "door", "trunk", "tailgate", "hood", "mirror", "glass", "light", "wheel")
 """The last words of the outlines' names. A later one is drawn over an earlier one."""

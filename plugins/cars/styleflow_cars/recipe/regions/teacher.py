@@ -16,14 +16,13 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from styleflow_cars.dino import CHANNELS
 from styleflow_cars.paint_colour import colour_evidence
 from styleflow_cars.paint_edges import with_crisp_paint
 from styleflow_cars.recipe.regions.disguises import paint_strength, vivid_paint
 from styleflow_cars.recipe.regions.photos import PARTS, CarPhoto
 from styleflow_cars.region_network import GRID, PAINT, PIXELS
 from styleflow_cars.regions import CAR, CLASSES
-from styleflow_core.plugin import guided_filter, quick_precision, resize, to_image, to_tensor
+from styleflow_core.plugin import Dino, guided_filter, quick_precision, resize, to_image, to_tensor
 
 SEEDS = Path(__file__).with_name("seeds.json")
 """For each region and photo, patch numbers in `GRID`."""
@@ -115,7 +114,7 @@ def _seeds(photos: Sequence[CarPhoto]) -> tuple[Tensor, Tensor]:
 def _fit(features: Tensor, lessons: Sequence[tuple[Tensor, Tensor]], doubt: float = 0.1) -> nn.Module:
     """A lesson is some patches' numbers, and which regions each of them may be. `doubt` is the share that is wrong."""
     classifier = nn.Sequential(
-        nn.Linear(CHANNELS, 96), nn.GELU(), nn.Dropout(0.3), nn.Linear(96, len(CLASSES))
+        nn.Linear(Dino.CHANNELS, 96), nn.GELU(), nn.Dropout(0.3), nn.Linear(96, len(CLASSES))
     )
     optimiser = torch.optim.AdamW(classifier.parameters(), weight_decay=1, fused=True)
     for step in range(STEPS):

@@ -1,29 +1,30 @@
 """DINOv2-small (Oquab et al. 2024), run straight from its published tensors, on a picture of any shape."""
 
-from pathlib import Path
-
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from styleflow_cars.detector import DEVIATION, MEAN
-from styleflow_core.plugin import quick_precision
+from styleflow_core.domain.fetching import fetch
+from styleflow_core.domain.sources import DINO
+from styleflow_core.networks.backbones import DEVIATION, MEAN
+from styleflow_core.networks.precision import quick_precision
 
-PATCH, WIDTH, HEADS = 14, 384, 6
+WIDTH, HEADS = 384, 6
 READ_AFTER = (4, 8, 12)  # early blocks know where an edge is, and late ones what it belongs to
-CHANNELS = WIDTH * len(READ_AFTER)
 
 
 class Dino:
-    def __init__(self, weights: Path) -> None:
-        self.tensors = load_file(weights)
+    PATCH, CHANNELS = 14, WIDTH * len(READ_AFTER)
+
+    def __init__(self) -> None:
+        self.tensors = load_file(fetch(DINO))
 
     @torch.no_grad()
     def __call__(self, picture: Tensor) -> Tensor:
         """One picture in −1…1, with sides that are multiples of `PATCH`, to features (1, CHANNELS, rows, columns)."""
         with quick_precision(picture.device):
-            grid = F.conv2d(((picture + 1) / 2 - MEAN) / DEVIATION, *self._layer("patch_embed.proj"), PATCH)
+            grid = F.conv2d((picture - MEAN) / DEVIATION, *self._layer("patch_embed.proj"), self.PATCH)
             x, read = self._tokens(grid), []
             for index in range(max(READ_AFTER)):
                 x = self._block(f"blocks.{index}", x)
