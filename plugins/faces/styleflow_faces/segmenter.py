@@ -40,6 +40,8 @@ class FaceSegmenter:
         pixels = frame_picture(photo, frame.widened(refiner.ZOOM), refiner.SIDE)
         rough = cut(shares, small, refiner.ZOOM, refiner.SIDE // 2)
         found = self.refiner.shares_of(pixels, rough, refiner.features_of(self._dino, pixels))
+        shares **= 2  # beyond the refiner's view, faint doubts would be a haze
+        shares /= shares.sum(0)
         lay(found, shares, small.widened(refiner.ZOOM))
         _drop_strays(shares, small)
         return torch.from_numpy(shares)[None]
