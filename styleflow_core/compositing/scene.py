@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import torch
@@ -211,7 +211,9 @@ class Scene:
         result, effect = self.tools.compositor(materials), materials.effect
         canvas = self._fine if render else self._coarse
         same = None if effect.changing or effect.renews else materials.photo.regions
-        regions = cache(lambda: same or self.tools.segmented(result.picture, canvas, self.subject))
+        # Without `self`, or the scene would hold itself and outlive its photo.
+        segmented = partial(self.tools.segmented, result.picture, canvas, self.subject)
+        regions = cache(lambda: same or segmented())
         return _Shown(on_top_of(earlier.result, result) if earlier else result, ws, drawn, regions)
 
     def _drawn(self, ws: Tensor, picture: Tensor) -> Segmented:

@@ -1,5 +1,8 @@
 """The segmenter and the compositor on a real photo."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -85,6 +88,17 @@ def test_a_turn_before_an_edit_does_not_change_what_that_edit_draws(pair):
     assert torch.allclose(both.state.steps["glasses"], alone.state.steps["glasses"], atol=0.02)
     assert torch.equal(both.state.steps["yaw"], turned.state.steps["yaw"])
     assert [edit.change.name for edit in both.edits] == ["yaw", "glasses"] and both.edits[1].delivered > 0.9
+
+
+def test_an_edited_photo_is_freed_without_the_garbage_collector(faces):
+    gc.disable()
+    try:
+        edited = faces.from_photo(PHOTO, quality="fast").edit(glasses=1)
+        scene = weakref.ref(edited.state.scene)
+        del edited
+        assert scene() is None
+    finally:
+        gc.enable()
 
 
 def test_glasses_stay_on_through_a_later_edit(pair):
