@@ -15,7 +15,7 @@ def run_of(shade: Tensor, mask: Tensor, reach: float) -> Tensor:
     # With doubled angles, the two sides of a strand add up.
     doubled = torch.cat([down**2 - across**2, -2 * across * down], 1)
     energy = doubled.square().sum(1, keepdim=True).sqrt()
-    doubled = doubled / (blur(energy, reach / 2) + energy[mask > 0.5].median() + 1e-9)
+    doubled = doubled / (blur(energy, reach / 2) + energy[mask > mask.max() / 2].median() + 1e-9)
     energy = doubled.square().sum(1, keepdim=True).sqrt()
     x, y, energy = continued(torch.cat([doubled, energy], 1), mask + 1e-6, reach).split(1, 1)
     angle = y.atan2(x) / 2

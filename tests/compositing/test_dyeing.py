@@ -38,6 +38,13 @@ def test_a_mask_that_is_too_wide_does_not_dye_the_wall():
     assert (dye(picture, mask, Colour(200, 0, 0), 200, NOTHING) - picture)[..., 58].abs().max() < 0.1
 
 
+def test_a_mere_sliver_of_fibres_is_dyed_too():
+    picture, mask = lock_of(-0.75)
+    sliver = 0 * mask
+    sliver[..., 100] = 0.7
+    assert dye(picture, sliver, Colour(200, 0, 0), 200, NOTHING).isfinite().all()
+
+
 def test_with_no_fibres_nothing_changes():
     picture, mask = lock_of(0)
     assert torch.equal(dye(picture, 0 * mask, Colour(200, 0, 0), 200, NOTHING), picture)
