@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from styleflow_core.networks.pictures import to_image, to_tensor
     from styleflow_core.networks.precision import quick_precision
     from styleflow_core.networks.resizing import resize
+    from styleflow_core.networks.saved_network import SavedNetwork
     from styleflow_core.networks.total_variation import flattened
     from styleflow_core.photos.formats import PICTURE_SUFFIXES
     from styleflow_core.photos.opening import open_photo
@@ -110,6 +111,7 @@ __all__ = [  # noqa: RUF022
     "quick_precision",
     "read_labelled_pictures",
     "score",
+    "SavedNetwork",
     "save_tensors",
     "load_tensors",
     # Training a generator
@@ -151,6 +153,7 @@ _HOMES = {
     "save_generator": "checkpoints.generators",
     "to_image": "networks.pictures",
     "to_tensor": "networks.pictures",
+    "SavedNetwork": "networks.saved_network",
     "Schedule": "training.loop",
     "batch_at": "training.loop",
     "optimise": "training.loop",

@@ -1,8 +1,6 @@
 """The segmenter's own network: DINOv2's patches say what is where, and the pixels say where its edges are."""
 
 from itertools import pairwise
-from pathlib import Path
-from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -10,17 +8,18 @@ from torch.nn import functional as F
 
 from styleflow_cars.paint_colour import colour_evidence
 from styleflow_cars.regions import CLASSES
-from styleflow_core.plugin import Dino, load_tensors, save_tensors
+from styleflow_core.plugin import Dino, SavedNetwork
 
-KIND = "car segmenter"
 PAINT = CLASSES.index("paint")
 GRID = 22, 32  # of patches over the car
 PIXELS = 8  # along the side of a patch
 WIDTHS = (16, 32, 32, 96)  # at that size, and at each half of it down to the patches
 
 
-class RegionNetwork(nn.Module):
+class RegionNetwork(SavedNetwork):
     """The subject is the car that fills the picture."""
+
+    KIND, DETAILS = "car segmenter", {"classes": CLASSES}
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,15 +58,6 @@ class RegionNetwork(nn.Module):
             x = F.interpolate(self.narrow[level](x), scale_factor=2, mode="bilinear")
             x = x + self.up[level](x + maps.pop())
         return self.out(x)
-
-    def save(self, path: Path) -> None:
-        save_tensors(path, KIND, self.state_dict(), {"classes": CLASSES}, half=True)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        network = cls()
-        network.load_state_dict(load_tensors(path, KIND)[0])
-        return network.eval().requires_grad_(False)
 
 
 @torch.no_grad()

@@ -4,19 +4,16 @@ The region network is quick, but on a photo it takes shadows, scarves and walls 
 """
 
 from itertools import pairwise
-from pathlib import Path
-from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from styleflow_core.plugin import Dino, load_tensors, ramp, resize, save_tensors
+from styleflow_core.plugin import Dino, SavedNetwork, ramp, resize
 from styleflow_faces.colour_evidence import log_likelihood
 from styleflow_faces.region_network import layer
 from styleflow_faces.regions import CLASSES
 
-KIND = "face segmenter's refiner"
 ZOOM, GRID = 1.75, 28  # the frames and the patches across what it sees
 PIXELS = 16  # along the side of a patch
 SIDE = GRID * PIXELS
@@ -26,7 +23,9 @@ SURFACES = (("background",), ("hair",), ("face", "neck"), ("clothes",))  # whose
 OTHERS = CLASSES.index("others")
 
 
-class Refiner(nn.Module):
+class Refiner(SavedNetwork):
+    KIND, DETAILS = "face segmenter's refiner", {"classes": CLASSES}
+
     def __init__(self) -> None:
         super().__init__()
         deepest = WIDTHS[-1]
@@ -70,15 +69,6 @@ class Refiner(nn.Module):
             x = x + self.up[level](x + maps.pop())
         known = _enlarged(self.named(meanings), PIXELS // 2) + (rough + DOUBT).log()
         return self.out(x) + _enlarged(known, 2)
-
-    def save(self, path: Path) -> None:
-        save_tensors(path, KIND, self.state_dict(), {"classes": CLASSES}, half=True)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        network = cls()
-        network.load_state_dict(load_tensors(path, KIND)[0])
-        return network.eval().requires_grad_(False)
 
 
 def features_of(dino: Dino, picture: Tensor) -> Tensor:

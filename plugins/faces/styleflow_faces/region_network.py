@@ -1,25 +1,24 @@
 """The segmenter's network: MobileNetV3 under a light decoder."""
 
 from itertools import pairwise
-from pathlib import Path
-from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from styleflow_core.plugin import build_backbone, load_tensors, quick_precision, save_tensors
+from styleflow_core.plugin import SavedNetwork, build_backbone, quick_precision
 from styleflow_faces.regions import CLASSES
 
-KIND = "face segmenter"
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
 SIDE = 256
 CHANNELS = (16, 24, 40, 112, 960)  # of the backbone's maps
 WIDTHS = (16, 32, 48, 96, 96)  # of the decoder's, at the same sizes
 
 
-class RegionNetwork(nn.Module):
+class RegionNetwork(SavedNetwork):
     """Pictures (N, 3, 256, 256) to logits (N, classes, 128, 128). The subject is the person in the middle."""
+
+    KIND, DETAILS = "face segmenter", {"classes": CLASSES}
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,15 +42,6 @@ class RegionNetwork(nn.Module):
     def shares_of(self, pictures: Tensor) -> Tensor:
         with quick_precision(pictures.device):
             return self(pictures).float().softmax(1)
-
-    def save(self, path: Path) -> None:
-        save_tensors(path, KIND, self.state_dict(), {"classes": CLASSES}, half=True)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        network = cls()
-        network.load_state_dict(load_tensors(path, KIND)[0])
-        return network.eval().requires_grad_(False)
 
 
 def layer(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Sequential:
